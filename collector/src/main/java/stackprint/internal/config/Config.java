@@ -1,0 +1,166 @@
+package stackprint.internal.config;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
+import stackprint.internal.config.TypedFile.Line;
+import stackprint.internal.model.BadInput;
+import stackprint.internal.model.Json;
+import stackprint.internal.model.Spelling;
+
+/** A site's stackprint.conf. Keys are in any letter case, and each has a working default. */
+public final class Config {
+  public static final Config DEFAULTS = new Config(null, List.of());
+
+  private static final String NAME = "stackprint.conf";
+
+  private final @Nullable Path file;
+  private final Map<Key, List<Line>> lines = new HashMap<>();
+
+  private Config(@Nullable Path file, List<Line> typed) {
+    this.file = file;
+    for (Line line : typed) {
+      lines.computeIfAbsent(keyOf(line), key -> new ArrayList<>()).add(line);
+    }
+  }
+
+  /** The file that STACKPRINT_CONF names, otherwise the first beside slurm.conf or in /etc. */
+  public static Config locate(Map<String, String> environment) {
+    String named = environment.getOrDefault("STACKPRINT_CONF", "");
+    if (!named.isEmpty()) {
+      return read(Path.of(named));
+    }
+    String slurm = environment.getOrDefault("SLURM_CONF", "/etc/slurm/slurm.conf");
+    for (Path candidate : List.of(Path.of(slurm).resolveSibling(NAME), Path.of("/etc", NAME))) {
+      if (Files.exists(candidate)) {
+        return read(candidate);
+      }
+    }
+    return DEFAULTS;
+  }
+
+  /**
+   * Reads one file.
+   *
+   * @throws BadInput with the file, line and cause
+   */
+  public static Config read(Path file) {
+    return new Config(file.toAbsolutePath(), TypedFile.read(file));
+  }
+
+  public static List<Key> keys() {
+    List<Key> keys = new ArrayList<>(List.of(NodeKey.values()));
+    keys.addAll(List.of(DiagnosisKey.values()));
+    keys.addAll(List.of(ServerKey.values()));
+    return keys;
+  }
+
+  private static Key keyOf(Line line) {
+    String typed = line.key().replace("_", "").replace("-", "");
+    List<String> titles = new ArrayList<>();
+    for (Key key : keys()) {
+      if (key.title().equalsIgnoreCase(typed)) {
+        return key;
+      }
+      titles.add(key.title());
+    }
+    String hint =
+        Spelling.nearest(typed, titles).map(title -> "; did you mean " + title + "?").orElse("");
+    throw line.fault("there is no key " + line.key() + hint);
+  }
+
+  public Optional<Path> file() {
+    return Optional.ofNullable(file);
+  }
+
+  /** Every line of a key that may be given many times. */
+  public List<Line> lines(Key key) {
+    return lines.getOrDefault(key, List.of());
+  }
+
+  /** The line that sets a key. Two that disagree are a fault. */
+  private Line line(Key key) {
+    List<Line> given = lines(key);
+    if (given.isEmpty()) {
+      return new Line("the defaults", 0, key.title() + "=" + key.fallback());
+    }
+    Line first = given.get(0);
+    for (Line other : given) {
+      if (!other.value().equals(first.value())) {
+        throw other.fault(key.title() + " already has another value, on line " + first.number());
+      }
+    }
+    return first;
+  }
+
+  /** A fault in a key's value, with its file and line. */
+  public BadInput fault(Key key, String cause) {
+    return line(key).fault(key.title() + " " + cause);
+  }
+
+  public String text(Key key) {
+    return line(key).value();
+  }
+
+  /** The value, unless it is empty. */
+  public Optional<String> optional(Key key) {
+    String text = text(key);
+    return text.isEmpty() ? Optional.empty() : Optional.of(text);
+  }
+
+  /** A relative path starts from the folder of the file. */
+  public Optional<Path> path(Key key) {
+    return optional(key).map(text -> file == null ? Path.of(text) : file.resolveSibling(text));
+  }
+
+  /** The items of a comma-separated value. */
+  public List<String> list(Key key) {
+    List<String> items = new ArrayList<>();
+    for (String item : text(key).split(",")) {
+      if (!item.isBlank()) {
+        items.add(item.strip());
+      }
+    }
+    return items;
+  }
+
+  public boolean flag(Key key) {
+    return switch (text(key).toLowerCase(Locale.ROOT)) {
+      case "on", "yes", "true", "1" -> true;
+      case "off", "no", "false", "0" -> false;
+      default -> throw fault(key, "must be on or off, not \"" + text(key) + "\"");
+    };
+  }
+
+  public long number(Key key, long least, long most) {
+    String wanted =
+        "must be a whole number from " + least + " to " + most + ", not \"" + text(key) + "\"";
+    try {
+      long number = Long.parseLong(text(key));
+      if (number < least || number > most) {
+        throw fault(key, wanted);
+      }
+      return number;
+    } catch (NumberFormatException e) {
+      throw fault(key, wanted);
+    }
+  }
+
+  public <T extends Enum<T>> T choice(Key key, Class<T> type) {
+    StringJoiner words = new StringJoiner(", ");
+    for (T constant : type.getEnumConstants()) {
+      if (Json.word(constant).equalsIgnoreCase(text(key))) {
+        return constant;
+      }
+      words.add(Json.word(constant));
+    }
+    throw fault(key, "must be one of " + words + ", not \"" + text(key) + "\"");
+  }
+}

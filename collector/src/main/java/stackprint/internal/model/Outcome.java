@@ -1,0 +1,26 @@
+package stackprint.internal.model;
+
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What Slurm says of a run: the facts that reach no hook. A run may have several, and the one that
+ * was asked for last counts.
+ *
+ * @param state such as RUNNING, COMPLETED or CANCELLED; null if Slurm has not answered
+ * @param exitCode as Slurm prints it, such as 0:0
+ */
+public record Outcome(
+    Run run,
+    Instant asked,
+    @Nullable String name,
+    @Nullable String state,
+    @Nullable String exitCode,
+    @Nullable Instant ended,
+    @Nullable Long arrayJob,
+    @Nullable Long arrayTask) {
+  public Outcome {
+    Fields.required(run, "run");
+    Fields.required(asked, "asked");
+  }
+}

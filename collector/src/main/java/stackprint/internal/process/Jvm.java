@@ -1,0 +1,41 @@
+package stackprint.internal.process;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/** Starts another small JVM on the same runtime, jar and class-data archive as this one. */
+public final class Jvm {
+  /** What the launcher sets, and a child needs too. */
+  private static final List<String> INHERITED =
+      List.of("stackprint.launcher", "stackprint.archive", "jna.boot.library.path");
+
+  private Jvm() {}
+
+  /** The command line, to which the caller adds arguments. */
+  public static List<String> command(Class<?> main, int heapMib) {
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                System.getProperty("java.home") + "/bin/java",
+                "-Xmx" + heapMib + "m",
+                "-XX:+UseSerialGC",
+                "-XX:TieredStopAtLevel=1",
+                "-XX:-UsePerfData",
+                "-XX:+DisableAttachMechanism",
+                "-XX:+SuppressFatalErrorMessage",
+                "-Xlog:disable",
+                "-Djna.platform.library.path="));
+    for (String name : INHERITED) {
+      String value = System.getProperty(name);
+      if (value != null) {
+        command.add("-D" + name + "=" + value);
+      }
+    }
+    String archive = System.getProperty("stackprint.archive");
+    if (archive != null) {
+      command.add("-XX:SharedArchiveFile=" + archive);
+    }
+    command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
+    return command;
+  }
+}

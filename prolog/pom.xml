@@ -1,0 +1,45 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>stackprint</groupId>
+    <artifactId>stackprint</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>stackprint-prolog</artifactId>
+  <description>The jar on each node: commands, watcher, exchange, spool and upload.</description>
+
+  <properties>
+    <program.name>stackprint</program.name>
+    <program.main>stackprint.internal.Main</program.main>
+  </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>stackprint</groupId>
+      <artifactId>stackprint-collector</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>info.picocli</groupId>
+      <artifactId>picocli</artifactId>
+      <version>${picocli.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>stackprint</groupId>
+      <artifactId>stackprint-collector</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-shade-plugin</artifactId>
+      </plugin>
+    </plugins>
+  </build>
+</project>

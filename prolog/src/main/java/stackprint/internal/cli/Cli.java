@@ -1,0 +1,100 @@
+package stackprint.internal.cli;
+
+import java.util.List;
+import java.util.Optional;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import stackprint.internal.model.BadInput;
+
+/** Parses the command line, and turns every failure into one line and an exit code. */
+@Command(
+    name = "stackprint",
+    description =
+        "Tells what a job loads, whether that is the same on every node, and whether it will work.",
+    mixinStandardHelpOptions = true,
+    footer = "%nExample:%n  stackprint check -- python3 train.py")
+public final class Cli {
+  /** The exit code of a command that could not do its work. */
+  static final int COULD_NOT = 3;
+
+  private static final List<String> COMMANDS =
+      List.of(
+          "show",
+          "check",
+          "compare",
+          "identify",
+          "inspect",
+          "env",
+          "explain",
+          "report",
+          "jobs",
+          "job",
+          "diff",
+          "fleet",
+          "doctor");
+
+  private Cli() {}
+
+  public static int run(Terminal terminal, String... args) {
+    try {
+      return parser(terminal, args).execute(args);
+    } finally {
+      terminal.out().flush();
+      terminal.err().flush();
+    }
+  }
+
+  /** Reflecting on a command takes milliseconds, so only the one that is called is set up. */
+  private static CommandLine parser(Terminal terminal, String... args) {
+    CommandLine parser = new CommandLine(new Cli());
+    for (String name :
+        args.length > 0 && COMMANDS.contains(args[0]) ? List.of(args[0]) : COMMANDS) {
+      command(name, terminal).ifPresent(command -> parser.addSubcommand(name, command));
+    }
+    parser
+        .getCommandSpec()
+        .version("stackprint " + Cli.class.getPackage().getImplementationVersion());
+    return parser
+        .setOut(terminal.out())
+        .setErr(terminal.err())
+        .setExpandAtFiles(false)
+        .setCaseInsensitiveEnumValuesAllowed(true)
+        .setColorScheme(
+            CommandLine.Help.defaultColorScheme(
+                terminal.colour() ? CommandLine.Help.Ansi.ON : CommandLine.Help.Ansi.OFF))
+        .setParameterExceptionHandler(
+            (e, given) -> {
+              terminal.complain(
+                  e.getMessage()
+                      + "; see "
+                      + e.getCommandLine().getCommandSpec().qualifiedName()
+                      + " --help");
+              return COULD_NOT;
+            })
+        .setExecutionExceptionHandler(
+            (e, command, parsed) -> {
+              terminal.complain(
+                  e instanceof BadInput
+                      ? String.valueOf(e.getMessage())
+                      : "internal error: " + e + " at " + e.getStackTrace()[0]);
+              return COULD_NOT;
+            });
+  }
+
+  private static Optional<Object> command(String name, Terminal terminal) {
+    String type =
+        Cli.class.getPackageName()
+            + "."
+            + Character.toUpperCase(name.charAt(0))
+            + name.substring(1)
+            + "Command";
+    try {
+      return Optional.of(
+          Class.forName(type).getDeclaredConstructor(Terminal.class).newInstance(terminal));
+    } catch (ClassNotFoundException e) {
+      return Optional.empty();
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError(type, e);
+    }
+  }
+}

@@ -1,0 +1,30 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>stackprint</groupId>
+    <artifactId>stackprint</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>stackprint-web</artifactId>
+  <description>Pages, templates, styles and charts.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>stackprint</groupId>
+      <artifactId>stackprint-sql</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.javalin</groupId>
+      <artifactId>javalin</artifactId>
+      <version>7.3.0</version>
+    </dependency>
+    <dependency>
+      <groupId>gg.jte</groupId>
+      <artifactId>jte-runtime</artifactId>
+      <version>3.2.5</version>
+    </dependency>
+  </dependencies>
+</project>
