@@ -4,8 +4,43 @@ package stackprint.internal.config;
 public enum ServerKey implements Key {
   /** The server's address. */
   SERVER(""),
-  /** The file that holds the report token. */
-  TOKEN_FILE("");
+  /** The file that holds the report token. Without it, nodes sign their reports with MUNGE. */
+  TOKEN_FILE(""),
+  /** PEM certificates to trust for the server, in place of the system's. */
+  CA_FILE(""),
+  /** munged's socket, where it is neither the default nor in slurm.conf's AuthInfo. */
+  MUNGE_SOCKET(""),
+  /** The address that the server listens on. */
+  LISTEN("127.0.0.1"),
+  PORT("7380"),
+  /** The server's folder: its tokens, and the H2 database. */
+  DATA_DIR(""),
+  /** The JDBC URL of a PostgreSQL database, to use in place of H2. */
+  DATABASE(""),
+  /** The file that holds that database's password. */
+  DATABASE_PASSWORD_FILE(""),
+  /** The path under which a proxy serves the pages, such as /stackprint. */
+  BASE_PATH(""),
+  /** The server's certificate chain, in PEM. */
+  TLS_CERT(""),
+  /** Its private key, in PEM. */
+  TLS_KEY(""),
+  /** How readers prove who they are: munge, proxy or both. With neither, only loopback may read. */
+  SIGN_IN(""),
+  /** The header in which the proxy names the user. */
+  PROXY_HEADER("X-Remote-User"),
+  /** The file that holds the token by which the proxy proves itself. */
+  PROXY_TOKEN_FILE(""),
+  /** The users who see every job. */
+  ADMINS("root"),
+  /** on lets any address read /metrics without signing in. */
+  OPEN_METRICS("off"),
+  /** How long a job is kept; 0 is for ever. Daily totals always stay. */
+  KEEP_DAYS("400"),
+  /** How long a node may go unheard before it counts as silent. */
+  SILENT_HOURS("48"),
+  /** What nodes should have, as "gpu[01-64] nvidia-driver=570.86.15". May be given many times. */
+  FLEET_BASELINE("");
 
   private final String fallback;
 

@@ -1,0 +1,262 @@
+package stackprint.internal.client;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.HttpURLConnection;
+import java.net.Proxy;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.net.URLEncoder;
+import java.net.UnknownHostException;
+import java.nio.file.Path;
+import java.security.cert.CertificateException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import javax.net.ssl.HttpsURLConnection;
+import javax.net.ssl.SSLHandshakeException;
+import org.jspecify.annotations.Nullable;
+import stackprint.internal.api.Problem;
+import stackprint.internal.api.Token;
+import stackprint.internal.config.Config;
+import stackprint.internal.config.ServerKey;
+import stackprint.internal.model.BadInput;
+import stackprint.internal.model.Delivery;
+import stackprint.internal.model.Json;
+import stackprint.internal.munge.Munge;
+
+/** Calls the server. It uses HttpURLConnection, since HttpClient takes half a second to start. */
+public final class ServerClient {
+  /** The largest report that the server takes. */
+  public static final int MAX_REPORT_BYTES = 8 << 20;
+
+  private static final int MAX_ANSWER_BYTES = 64 << 20;
+  private static final Set<Integer> REFUSALS = Set.of(400, 413, 422);
+  private static final byte[] NO_BODY = {};
+
+  private final String address;
+  private final @Nullable Path tokenFile;
+  private final @Nullable Path caFile;
+  private final Munge munge;
+  private final Duration deadline;
+
+  private record Answer(int status, String body, int retryAfter) {}
+
+  private ServerClient(
+      String address,
+      @Nullable Path tokenFile,
+      @Nullable Path caFile,
+      Munge munge,
+      Duration deadline) {
+    this.address = address;
+    this.tokenFile = tokenFile;
+    this.caFile = caFile;
+    this.munge = munge;
+    this.deadline = deadline;
+  }
+
+  /** The site's server, if its configuration names one. */
+  public static Optional<ServerClient> configured(Config config, Map<String, String> environment) {
+    return config.optional(ServerKey.SERVER).isEmpty()
+        ? Optional.empty()
+        : Optional.of(of(config, environment, null, null));
+  }
+
+  /**
+   * The server that a command's options name, otherwise the site's, otherwise one on this machine.
+   *
+   * @throws BadInput if the address is not one
+   */
+  public static ServerClient of(
+      Config config,
+      Map<String, String> environment,
+      @Nullable String url,
+      @Nullable Path tokenFile) {
+    String local = "http://127.0.0.1:" + config.text(ServerKey.PORT);
+    return new ServerClient(
+        checked(url != null ? url : config.optional(ServerKey.SERVER).orElse(local)),
+        tokenFile != null ? tokenFile : config.path(ServerKey.TOKEN_FILE).orElse(null),
+        config.path(ServerKey.CA_FILE).orElse(null),
+        Munge.configured(config, environment),
+        Duration.ofSeconds(30));
+  }
+
+  private static String checked(String url) {
+    BadInput bad =
+        new BadInput("a server's address must be like https://host:port, unlike \"" + url + "\"");
+    try {
+      URI uri = new URI(url.strip());
+      boolean web =
+          "http".equalsIgnoreCase(uri.getScheme()) || "https".equalsIgnoreCase(uri.getScheme());
+      if (!web
+          || uri.getRawAuthority() == null
+          || uri.getPort() > 65535
+          || uri.getQuery() != null) {
+        throw bad;
+      }
+      return uri.toString().replaceAll("/+$", "");
+    } catch (URISyntaxException e) {
+      throw bad;
+    }
+  }
+
+  /** The same client, with another limit than 30 seconds on the whole of each call. */
+  public ServerClient within(Duration limit) {
+    return new ServerClient(address, tokenFile, caFile, munge, limit);
+  }
+
+  /** With no slash at its end. */
+  public String address() {
+    return address;
+  }
+
+  /** The page of a job's newest run. */
+  public String jobLink(String cluster, long job) {
+    return address + "/jobs/" + segment(cluster) + "/" + job;
+  }
+
+  /** Text as one part of a path, or as a value in a query. */
+  public static String segment(String text) {
+    return URLEncoder.encode(text, UTF_8).replace("+", "%20");
+  }
+
+  /** Returns once the server has the report on disk. It signs with the token, or else MUNGE. */
+  public Delivery.Receipt send(Delivery delivery) throws ServerFailure {
+    byte[] body = Json.write(delivery).getBytes(UTF_8);
+    if (body.length > MAX_REPORT_BYTES) {
+      String limit = (MAX_REPORT_BYTES >> 20) + " MiB";
+      throw failure("the report is larger than the limit of " + limit, true, 0);
+    }
+    return parsed(Delivery.Receipt.class, call("/api/v1/reports", body));
+  }
+
+  /** Returns if the server is up and can store reports. */
+  public void checkHealth() throws ServerFailure {
+    call("/healthz", null);
+  }
+
+  /** Reads a route, such as /api/v1/jobs?user=ada. It signs in with MUNGE if the server asks. */
+  public String get(String route) throws ServerFailure {
+    return call(route, null);
+  }
+
+  public <T> T get(String route, Class<T> type) throws ServerFailure {
+    return parsed(type, get(route));
+  }
+
+  private <T> T parsed(Class<T> type, String body) throws ServerFailure {
+    try {
+      return Json.read(type, body);
+    } catch (BadInput e) {
+      throw failure("its answer is not Stackprint's: " + e.getMessage(), false, 0);
+    }
+  }
+
+  /** A socket's timeouts bound neither a write nor a name look-up, so a thread does the call. */
+  private String call(String route, byte @Nullable [] body) throws ServerFailure {
+    FutureTask<Answer> task = new FutureTask<>(() -> signed(route, body));
+    Thread thread = new Thread(task, "server-call");
+    thread.setDaemon(true);
+    thread.start();
+    try {
+      Answer answer = task.get(deadline.toMillis(), TimeUnit.MILLISECONDS);
+      if (answer.status() != HttpURLConnection.HTTP_OK) {
+        throw failure(cause(answer), REFUSALS.contains(answer.status()), answer.retryAfter());
+      }
+      return answer.body();
+    } catch (ExecutionException e) {
+      throw failure(cause(Objects.requireNonNull(e.getCause())), false, 0);
+    } catch (TimeoutException e) {
+      throw failure("no answer within " + deadline.toSeconds() + " s", false, 0);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw failure("interrupted", false, 0);
+    }
+  }
+
+  private Answer signed(String route, byte @Nullable [] body)
+      throws IOException, Munge.Unavailable {
+    if (body != null) {
+      return exchange(
+          route,
+          body,
+          tokenFile != null
+              ? "Bearer " + Token.read(tokenFile).secret()
+              : "MUNGE " + munge.sign(body));
+    }
+    Answer answer = exchange(route, null, null);
+    return answer.status() == HttpURLConnection.HTTP_UNAUTHORIZED
+        ? exchange(route, null, "MUNGE " + munge.sign(NO_BODY))
+        : answer;
+  }
+
+  private Answer exchange(String route, byte @Nullable [] body, @Nullable String credential)
+      throws IOException {
+    HttpURLConnection http =
+        (HttpURLConnection) URI.create(address + route).toURL().openConnection(Proxy.NO_PROXY);
+    try {
+      if (caFile != null && http instanceof HttpsURLConnection https) {
+        https.setSSLSocketFactory(Trust.only(caFile));
+      }
+      // These end the thread, a little after its caller has given up.
+      http.setConnectTimeout((int) deadline.toMillis() + 1000);
+      http.setReadTimeout((int) deadline.toMillis() + 1000);
+      http.setInstanceFollowRedirects(false);
+      http.setRequestProperty("Accept", "application/json");
+      http.setRequestProperty("Connection", "close");
+      if (credential != null) {
+        http.setRequestProperty("Authorization", credential);
+      }
+      if (body != null) {
+        http.setRequestProperty("Content-Type", "application/json");
+        http.setDoOutput(true);
+        try (OutputStream out = http.getOutputStream()) {
+          out.write(body);
+        }
+      }
+      int status = http.getResponseCode();
+      try (InputStream in = status < 400 ? http.getInputStream() : http.getErrorStream()) {
+        return new Answer(
+            status,
+            in == null ? "" : new String(in.readNBytes(MAX_ANSWER_BYTES), UTF_8),
+            Math.max(0, http.getHeaderFieldInt("Retry-After", 0)));
+      }
+    } finally {
+      http.disconnect();
+    }
+  }
+
+  private static String cause(Answer answer) {
+    try {
+      return Json.read(Problem.class, answer.body()).error();
+    } catch (BadInput e) {
+      return "it answered with HTTP status " + answer.status();
+    }
+  }
+
+  private static String cause(Throwable failure) {
+    if (failure instanceof UnknownHostException) {
+      return "no such host";
+    }
+    if (failure instanceof SSLHandshakeException
+        && failure.getCause() instanceof CertificateException) {
+      return "its certificate is not trusted for this name; see CaFile in stackprint.conf";
+    }
+    return failure instanceof IOException io
+        ? BadInput.cause(io)
+        : String.valueOf(failure.getMessage());
+  }
+
+  private ServerFailure failure(String cause, boolean refused, int retryAfter) {
+    return new ServerFailure(address + ": " + cause, refused, Duration.ofSeconds(retryAfter));
+  }
+}
