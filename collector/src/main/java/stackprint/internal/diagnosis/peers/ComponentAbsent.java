@@ -1,0 +1,136 @@
+package stackprint.internal.diagnosis.peers;
+
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import stackprint.internal.diagnosis.rule.Fault;
+import stackprint.internal.diagnosis.rule.Job;
+import stackprint.internal.diagnosis.rule.JobRule;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.Split;
+import stackprint.internal.diagnosis.rule.Words;
+import stackprint.internal.model.Absence;
+import stackprint.internal.model.Component;
+import stackprint.internal.model.Hostlist;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.Severity;
+import stackprint.internal.model.Via;
+import stackprint.internal.model.View;
+
+/** Some nodes have a component that the loader would not find on others. */
+public final class ComponentAbsent implements JobRule {
+  /** The places that every process searches, whichever library asks. */
+  private static final Set<Via> COMMON =
+      EnumSet.of(
+          Via.LD_PRELOAD,
+          Via.LD_SO_PRELOAD,
+          Via.LD_LIBRARY_PATH,
+          Via.LD_SO_CACHE,
+          Via.DEFAULT,
+          Via.SYSTEM);
+
+  @Override
+  public List<Fault> faults(Job job) {
+    List<Fault> faults = new ArrayList<>();
+    for (String name : Skew.components(job)) {
+      for (List<Node> peers :
+          Skew.followsHardware(name) ? job.byKind(node -> true) : List.of(job.nodes())) {
+        List<Node> having =
+            peers.stream().filter(node -> node.component(name).isPresent()).toList();
+        if (having.isEmpty()) {
+          continue;
+        }
+        List<Node> lacking =
+            peers.stream().filter(node -> lacks(node, name, having.get(0))).toList();
+        if (!lacking.isEmpty()) {
+          faults.add(fault(name, having, lacking).atMost(job.gravest()));
+        }
+      }
+    }
+    return faults;
+  }
+
+  private static boolean lacks(Node node, String name, Node peer) {
+    Optional<Absence> absence = node.libraries().absence(name);
+    Component theirs = peer.component(name).orElseThrow();
+    if (absence.isEmpty()
+        || node.component(name).isPresent()
+        || node.unfollowed()
+        || askerIsAbsent(node, theirs, peer)) {
+      return false;
+    }
+    if (node.view() != View.LOADED
+        || absence.get().soughtBy() != null
+        || Names.OF_THE_HOST.contains(name)) {
+      return true;
+    }
+    // A slow node has not mapped it yet, and a library that it maps later may bring its own path.
+    return COMMON.contains(theirs.via())
+        && Objects.equals(node.settings().launch().program(), peer.settings().launch().program());
+  }
+
+  /** Without the library that would ask for it, its absence is only a symptom. */
+  private static boolean askerIsAbsent(Node node, Component wanted, Node peer) {
+    for (String name : Names.ALL) {
+      boolean asks =
+          peer.component(name)
+              .map(Component::path)
+              .filter(path -> path.equals(wanted.neededBy()))
+              .isPresent();
+      if (asks && node.component(name).isEmpty() && node.libraries().absence(name).isPresent()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static Fault fault(String name, List<Node> having, List<Node> lacking) {
+    Hostlist without = Split.names(lacking);
+    Hostlist with = Split.names(having);
+    Node peer = having.get(0);
+    Component theirs = peer.component(name).orElseThrow();
+    boolean plugin = name.equals(Names.AWS_OFI_NCCL) || name.equals(Names.NCCL_NET);
+    Severity severity = plugin && !peer.runsNccl() ? Severity.NOTE : Skew.of(name).absent();
+    String message =
+        Names.title(name)
+            + " is absent on "
+            + Words.nodes(without)
+            + "; "
+            + Words.subject(with, "has ", "have ")
+            + Objects.requireNonNullElse(theirs.version(), "it")
+            + "."
+            + outcome(plugin, severity);
+    String remedy = "install it on " + Words.nodes(without);
+    for (Component copy : lacking.get(0).libraries().notLoaded()) {
+      if (copy.name().equals(name) && copy.path() != null) {
+        remedy =
+            "add " + Words.folder(copy.path()) + " to LD_LIBRARY_PATH on " + Words.nodes(without);
+      }
+    }
+    Hostlist culprits =
+        without.size() == with.size()
+            ? Hostlist.EMPTY
+            : without.size() < with.size() ? without : with;
+    if (culprits.equals(with)) {
+      remedy += ", or take it from " + Words.nodes(with);
+    }
+    return Fault.of(
+            severity, message, culprits.isEmpty() ? remedy : Words.orExclude(remedy, culprits))
+        .because(
+            theirs.path() == null ? "" : Words.nodes(peer.names()) + ": " + Words.chosen(theirs))
+        .about(plugin ? Names.NCCL_NET : name)
+        .on(culprits);
+  }
+
+  private static String outcome(boolean plugin, Severity severity) {
+    if (severity == Severity.NOTE) {
+      return "";
+    }
+    return plugin
+        ? " Ranks will choose different networks, and cannot connect."
+        : " Ranks that need it will not start, or will not reach the others.";
+  }
+}

@@ -1,0 +1,108 @@
+package stackprint.internal.diagnosis.peers;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.TreeSet;
+import stackprint.internal.diagnosis.rule.Fault;
+import stackprint.internal.diagnosis.rule.Job;
+import stackprint.internal.diagnosis.rule.JobRule;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.Split;
+import stackprint.internal.diagnosis.rule.Variables;
+import stackprint.internal.diagnosis.rule.Words;
+import stackprint.internal.model.ConfLine;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.Severity;
+import stackprint.internal.model.Table;
+import stackprint.internal.model.View;
+
+/** A variable that all ranks must agree on has different values, as its reader reads them. */
+public final class VariableDiffers implements JobRule {
+  private static final String UNSET = "no value";
+
+  @Override
+  public List<Fault> faults(Job job) {
+    List<Fault> faults = new ArrayList<>();
+    if (job.nodes().size() < 2 || job.step().view() == View.HOST) {
+      return faults;
+    }
+    for (Table.Row row : Table.read(VariableDiffers.class, "must-match.tsv")) {
+      String name = row.get("name");
+      List<Node> readers = job.where(node -> reads(node, row.get("reader")));
+      Split split = Split.of(readers, node -> meaning(node, row));
+      if (split.differs()) {
+        faults.add(fault(name, row, split));
+      }
+    }
+    return faults;
+  }
+
+  private static boolean reads(Node node, String reader) {
+    return reader.equals(Names.NCCL) ? node.readsNccl() : node.mayUse(reader);
+  }
+
+  private static Optional<String> meaning(Node node, Table.Row row) {
+    String name = row.get("name");
+    Variables variables = node.variables();
+    if (!variables.isSet(name)) {
+      // NCCL logs a variable only when it reads it, so a missing line proves nothing.
+      return node.view() == View.LOGGED ? Optional.empty() : Optional.of(UNSET);
+    }
+    String text = variables.value(name).orElseThrow();
+    String meaning =
+        switch (row.get("type")) {
+          case "int" -> variables.number(name).map(String::valueOf).orElse(UNSET);
+          case "flag" -> variables.isOn(name) ? "1" : "0";
+          case "set" -> text.contains(":") ? text.toLowerCase(Locale.ROOT) : asSet(text);
+          case "name" -> text.toLowerCase(Locale.ROOT);
+          default -> text;
+        };
+    return Optional.of(meaning.equals(row.get("default")) ? UNSET : meaning);
+  }
+
+  private static String asSet(String list) {
+    boolean excludes = list.startsWith("^");
+    String[] items = list.substring(excludes ? 1 : 0).toLowerCase(Locale.ROOT).split(",");
+    return (excludes ? "^" : "") + new TreeSet<>(List.of(items));
+  }
+
+  private static Fault fault(String name, Table.Row row, Split byMeaning) {
+    List<Split.Side> sides = new ArrayList<>();
+    for (Split.Side side : byMeaning.sides()) {
+      Variables variables = side.first().variables();
+      sides.add(
+          new Split.Side(
+              variables.isSet(name) ? variables.setting(name) : name + " unset",
+              side.names(),
+              side.nodes()));
+    }
+    Split split = new Split(sides);
+    String remedy =
+        split.tied()
+            ? "give " + name + " one value on every node"
+            : split.norm().first().variables().isSet(name)
+                ? "set " + split.norm().value() + " on every node"
+                : split.odd().get(0).first().variables().unset(name)
+                    + " on "
+                    + Words.nodes(split.culprits());
+    Fault fault =
+        Fault.of(
+            Severity.valueOf(row.get("severity").toUpperCase(Locale.ROOT)),
+            split.sentence("has", "have", "") + " " + row.get("outcome"),
+            remedy + " (mpirun passes a variable on only with -x)");
+    for (Split.Side side : sides) {
+      Optional<ConfLine> line = side.first().settings().origin(name);
+      if (line.isPresent()) {
+        fault =
+            fault.because(
+                Words.subject(side.names(), "takes", "take")
+                    + " it from "
+                    + Words.place(line.get())
+                    + ".");
+      }
+    }
+    return fault.about(name).on(split.culprits());
+  }
+}

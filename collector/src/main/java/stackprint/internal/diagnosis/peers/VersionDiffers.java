@@ -1,0 +1,137 @@
+package stackprint.internal.diagnosis.peers;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import stackprint.internal.diagnosis.rule.Fault;
+import stackprint.internal.diagnosis.rule.Job;
+import stackprint.internal.diagnosis.rule.JobRule;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.Split;
+import stackprint.internal.diagnosis.rule.Words;
+import stackprint.internal.model.Component;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.Severity;
+import stackprint.internal.model.Version;
+import stackprint.internal.model.View;
+
+/** A component's version differs between nodes. */
+public final class VersionDiffers implements JobRule {
+  /** From this release, NCCL compares version codes as a communicator starts. */
+  private static final String NCCL_CHECKS = "2.23.4";
+
+  private record Difference(String name, Split split, Severity severity) {
+    Component on(Split.Side side) {
+      return side.first().component(name).orElseThrow();
+    }
+
+    /** What installed it, where one installation brings several components. */
+    Optional<String> source() {
+      if (Skew.DRIVER.contains(name)) {
+        return Optional.of("the driver");
+      }
+      String path = Objects.requireNonNullElse(on(split.sides().get(1)).path(), "");
+      int packages = path.indexOf("-packages/");
+      return packages < 0 ? Optional.empty() : Optional.of(path.substring(0, packages));
+    }
+
+    boolean explains(Difference other) {
+      return source().isPresent()
+          && source().equals(other.source())
+          && split.partsLike(other.split);
+    }
+  }
+
+  @Override
+  public List<Fault> faults(Job job) {
+    List<Difference> differences = new ArrayList<>();
+    for (String name : Skew.components(job)) {
+      for (List<Node> peers :
+          Skew.followsHardware(name) ? job.byKind(node -> true) : List.of(job.nodes())) {
+        Split split = Split.of(peers, node -> version(node, name));
+        if (split.differs()) {
+          differences.add(new Difference(name, split, severity(name, split)));
+        }
+      }
+    }
+    differences.sort(Comparator.comparing(Difference::severity).reversed());
+    List<Fault> faults = new ArrayList<>();
+    while (!differences.isEmpty()) {
+      Difference first = differences.remove(0);
+      List<Difference> rest = differences.stream().filter(first::explains).toList();
+      differences.removeAll(rest);
+      faults.add(fault(first, rest).atMost(job.gravest()));
+    }
+    return faults;
+  }
+
+  private static Optional<String> version(Node node, String name) {
+    return node.component(name).map(Component::version).map(Version::toString);
+  }
+
+  private static Severity severity(String name, Split split) {
+    if (Skew.DRIVER.contains(name)
+        && !split.norm().first().uses(Names.CUDA_DRIVER)
+        && !split.norm().first().runsCuda()) {
+      return Severity.NOTE;
+    }
+    return Skew.of(name).differing();
+  }
+
+  private static Fault fault(Difference difference, List<Difference> rest) {
+    String name = difference.name();
+    Split split = difference.split();
+    boolean loads = !Names.OF_THE_HOST.contains(name) && split.norm().first().view() != View.HOST;
+    String message =
+        split.sentence(loads ? "loads" : "has", loads ? "load" : "have", Names.title(name))
+            + " "
+            + outcome(name, split)
+            + also(split, rest);
+    Fault fault = Fault.of(difference.severity(), message, split.fix(remedy(difference)));
+    for (Split.Side side : split.tied() ? split.sides().subList(0, 2) : split.odd().subList(0, 1)) {
+      String why = Words.chosen(difference.on(side));
+      fault =
+          fault.because(
+              why.isEmpty() || !split.tied() ? why : Words.nodes(side.names()) + ": " + why);
+    }
+    return fault.on(split.culprits());
+  }
+
+  private static String outcome(String name, Split split) {
+    boolean refuses =
+        name.equals(Names.NCCL)
+            && split.sides().stream()
+                .allMatch(side -> Version.of(side.value()).atLeast(NCCL_CHECKS));
+    return refuses ? "NCCL refuses mixed versions." : Skew.of(name).outcome();
+  }
+
+  private static String also(Split split, List<Difference> rest) {
+    List<String> others = new ArrayList<>();
+    for (Difference other : rest) {
+      others.add(
+          Words.named(other.on(split.sides().get(1)))
+              + " against "
+              + other.on(split.norm()).version());
+    }
+    return others.isEmpty() ? "" : " With it: " + String.join(", ", others) + ".";
+  }
+
+  private static String remedy(Difference difference) {
+    Split split = difference.split();
+    String title = Names.title(difference.name());
+    if (split.tied()) {
+      return "use one version of " + title + " on every node";
+    }
+    Component odd = difference.on(split.odd().get(0));
+    String wanted = split.norm().value();
+    String where = Words.nodes(split.culprits());
+    for (Component.Copy copy : odd.shadowed()) {
+      if (Version.of(wanted).equals(copy.version()) && odd.path() != null) {
+        return "remove " + odd.path() + " from " + where + ", where it hides " + wanted;
+      }
+    }
+    return "give " + where + " " + title + " " + wanted;
+  }
+}

@@ -1,0 +1,62 @@
+package stackprint.internal.diagnosis.rule;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import stackprint.internal.model.Hostlist;
+import stackprint.internal.model.Severity;
+
+/**
+ * What a rule has to say.
+ *
+ * @param causes what it accounts for, such as a component or a variable. A later fault that has one
+ *     of these as its first cause, and is no more severe, is a symptom on those nodes.
+ * @param nodes the culprits of a {@link JobRule}; none for a tie
+ */
+public record Fault(
+    Severity severity,
+    String message,
+    @Nullable String detail,
+    String fix,
+    List<String> causes,
+    Hostlist nodes) {
+
+  public static Fault of(Severity severity, String message, String fix) {
+    return new Fault(severity, message, null, fix, List.of(), Hostlist.EMPTY);
+  }
+
+  public static Fault error(String message, String fix) {
+    return of(Severity.ERROR, message, fix);
+  }
+
+  public static Fault warning(String message, String fix) {
+    return of(Severity.WARNING, message, fix);
+  }
+
+  public static Fault note(String message, String fix) {
+    return of(Severity.NOTE, message, fix);
+  }
+
+  /** Adds a sentence to the detail, unless it is empty. */
+  public Fault because(String sentence) {
+    if (sentence.isEmpty()) {
+      return this;
+    }
+    return new Fault(
+        severity, message, detail == null ? sentence : detail + " " + sentence, fix, causes, nodes);
+  }
+
+  public Fault about(String... subjects) {
+    List<String> all = new ArrayList<>(causes);
+    all.addAll(List.of(subjects));
+    return new Fault(severity, message, detail, fix, List.copyOf(all), nodes);
+  }
+
+  public Fault on(Hostlist culprits) {
+    return new Fault(severity, message, detail, fix, causes, culprits);
+  }
+
+  public Fault atMost(Severity most) {
+    return most.atLeast(severity) ? this : new Fault(most, message, detail, fix, causes, nodes);
+  }
+}

@@ -1,0 +1,190 @@
+package stackprint.internal.diagnosis.rule;
+
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import stackprint.internal.model.Component;
+import stackprint.internal.model.Gpu;
+import stackprint.internal.model.Hardware;
+import stackprint.internal.model.Hostlist;
+import stackprint.internal.model.Identity;
+import stackprint.internal.model.Libraries;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.Settings;
+import stackprint.internal.model.Step;
+import stackprint.internal.model.Version;
+import stackprint.internal.model.View;
+
+/** Nodes that have one stack, and the questions that rules ask of it. */
+public final class Node {
+  private static final List<String> NEED_CUDA =
+      List.of(
+          Names.NCCL,
+          Names.CUDA_DRIVER,
+          Names.CUDA_RUNTIME,
+          Names.CUDNN,
+          Names.CUBLAS,
+          Names.NVSHMEM);
+
+  private final Step step;
+  private final Step.Group group;
+
+  Node(Step step, Step.Group group) {
+    this.step = step;
+    this.group = group;
+  }
+
+  public Hostlist names() {
+    return group.nodes();
+  }
+
+  public View view() {
+    return step.view();
+  }
+
+  public Hardware hardware() {
+    return group.stack().hardware();
+  }
+
+  public Libraries libraries() {
+    return group.stack().libraries();
+  }
+
+  public Settings settings() {
+    return group.stack().settings();
+  }
+
+  public Variables variables() {
+    return new Variables(settings());
+  }
+
+  /** Whether the program talks across nodes, or is judged as if it did. */
+  public boolean multiNode() {
+    return step.multiNode();
+  }
+
+  /** Whether the step is known to have other nodes. */
+  public boolean hasPeers() {
+    return step.expected().size() > 1;
+  }
+
+  /** The variables of these nodes' identities that have this name, each value once. */
+  public SortedSet<String> ownValues(String variable) {
+    SortedSet<String> values = new TreeSet<>();
+    for (String name : names().names()) {
+      String value =
+          step.identities().getOrDefault(name, Identity.UNKNOWN).variables().get(variable);
+      if (value != null) {
+        values.add(value);
+      }
+    }
+    return values;
+  }
+
+  /** Whether no program was named, so that the view stands for any. */
+  public boolean anyProgram() {
+    return view() == View.PREDICTED && settings().launch().program() == null && !unfollowed();
+  }
+
+  /** Whether the program is a wrapper, whose libraries cannot be told. */
+  public boolean unfollowed() {
+    return settings().launch().unfollowed() != null;
+  }
+
+  /** The copy that loads, or that NCCL is about to open. */
+  public Optional<Component> component(String name) {
+    Optional<Component> loading = libraries().find(name);
+    if (loading.isEmpty()) {
+      for (Component component : libraries().reachable()) {
+        if (component.name().equals(name)) {
+          return Optional.of(component);
+        }
+      }
+    }
+    return loading;
+  }
+
+  /** Its version, if that is one that can be compared. */
+  public Optional<Version> version(String name) {
+    return component(name).map(Component::version).filter(Version::numbered);
+  }
+
+  public boolean atLeast(String name, String version) {
+    return version(name).filter(known -> known.atLeast(version)).isPresent();
+  }
+
+  public boolean before(String name, String version) {
+    return version(name).filter(known -> known.before(version)).isPresent();
+  }
+
+  /** Whether a job has one of these components. A host view is of no job. */
+  public boolean uses(String... names) {
+    for (String name : names) {
+      if (view() != View.HOST && component(name).isPresent()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Whether the variables of these components are, or may be, read. */
+  public boolean mayUse(String... names) {
+    return anyProgram() || unfollowed() || uses(names);
+  }
+
+  public boolean readsNccl() {
+    return view() == View.LOGGED || mayUse(Names.NCCL, Names.RCCL);
+  }
+
+  /** Whether NCCL will start. A framework maps it on CPU nodes too, and never calls it there. */
+  public boolean runsNccl() {
+    if (uses(Names.NCCL, Names.RCCL)) {
+      return !(lacksGpus() && uses(Names.PYTORCH, Names.PADDLE));
+    }
+    return view() == View.LOGGED
+        || (anyProgram() && (!gpus().isEmpty() || !variables().named("NCCL_").isEmpty()));
+  }
+
+  /** Whether the job will, or on a host any job would, start CUDA. */
+  public boolean runsCuda() {
+    if (lacksGpus() || (!gpus().isEmpty() && !gpus().get(0).vendor().equals("nvidia"))) {
+      return false;
+    }
+    return view() == View.HOST || anyProgram() || uses(NEED_CUDA.toArray(String[]::new));
+  }
+
+  public boolean usesMpi() {
+    return uses(Names.OPENMPI, Names.MPICH);
+  }
+
+  /** NCCL's network plugin, of any make. */
+  public Optional<Component> plugin() {
+    return component(Names.AWS_OFI_NCCL).or(() -> component(Names.NCCL_NET));
+  }
+
+  public List<Gpu> gpus() {
+    return Objects.requireNonNullElse(hardware().gpus(), List.of());
+  }
+
+  /** Whether it is known to have none. With a driver loaded, they are only hidden or lost. */
+  public boolean lacksGpus() {
+    return hardware().gpus() != null
+        && gpus().isEmpty()
+        && component(Names.NVIDIA_DRIVER).isEmpty();
+  }
+
+  public SortedSet<String> gpuModels() {
+    SortedSet<String> models = new TreeSet<>();
+    for (Gpu gpu : gpus()) {
+      models.add(Objects.requireNonNullElse(gpu.model(), gpu.vendor()));
+    }
+    return models;
+  }
+
+  /** The architecture and product. Nodes that differ in it were built to differ. */
+  public String machine() {
+    return hardware().arch() + " " + hardware().product();
+  }
+}

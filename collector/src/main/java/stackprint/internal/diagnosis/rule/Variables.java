@@ -1,0 +1,68 @@
+package stackprint.internal.diagnosis.rule;
+
+import java.util.Optional;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import stackprint.internal.model.ConfLine;
+import stackprint.internal.model.Settings;
+
+/** A job's variables, with those that nccl.conf adds to them. */
+public record Variables(Settings settings) {
+  public Optional<String> value(String name) {
+    return settings.value(name);
+  }
+
+  public boolean isSet(String name) {
+    return value(name).filter(text -> !text.isEmpty()).isPresent();
+  }
+
+  /** The names that are set and begin so. */
+  public SortedSet<String> named(String prefix) {
+    SortedSet<String> names = new TreeSet<>(settings.variables().keySet());
+    for (ConfLine line : settings.conf()) {
+      if (line.value() != null && isName(line.name())) {
+        names.add(line.name());
+      }
+    }
+    names.removeIf(name -> !name.startsWith(prefix));
+    return names;
+  }
+
+  /** Whether a shell would take it for the name of a variable. */
+  public static boolean isName(String text) {
+    for (int i = 0; i < text.length(); i++) {
+      char c = text.charAt(i);
+      if (c != '_' && (c > 'z' || !Character.isLetterOrDigit(c))) {
+        return false;
+      }
+    }
+    return !text.isEmpty() && !Character.isDigit(text.charAt(0));
+  }
+
+  /** The integer that NCCL reads; none where it takes its default. */
+  public Optional<Long> number(String name) {
+    return value(name).flatMap(text -> Integral.parse(text).value());
+  }
+
+  public boolean isOn(String name) {
+    return number(name).orElse(0L) != 0;
+  }
+
+  /** The variable and its value, as one would type them. */
+  public String setting(String name) {
+    return Words.setting(name, value(name).orElse(""));
+  }
+
+  /** A sentence that names the line of nccl.conf that sets it; empty for the environment. */
+  public String origin(String name) {
+    return settings.origin(name).map(line -> "It is set in " + Words.place(line) + ".").orElse("");
+  }
+
+  /** How to be rid of it. */
+  public String unset(String name) {
+    return settings
+        .origin(name)
+        .map(line -> "remove line " + line.line() + " of " + line.file())
+        .orElse("unset " + name);
+  }
+}

@@ -1,0 +1,112 @@
+package stackprint.internal.diagnosis.rule;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import stackprint.internal.model.Component;
+import stackprint.internal.model.ConfLine;
+import stackprint.internal.model.Hostlist;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.Via;
+
+/** The pieces that messages are made of. */
+public final class Words {
+  private static final int LONGEST_HOSTLIST = 160;
+  private static final int MOST_ITEMS = 8;
+
+  private Words() {}
+
+  /** A hostlist, cut short where it would swamp the sentence. */
+  public static String nodes(Hostlist nodes) {
+    String folded = nodes.toString();
+    return folded.length() <= LONGEST_HOSTLIST || nodes.size() == 1
+        ? folded
+        : nodes.names().get(0) + " and " + count(nodes.size() - 1, "other node");
+  }
+
+  /** The nodes, and the verb that agrees with them. */
+  public static String subject(Hostlist nodes, String singular, String plural) {
+    return nodes(nodes) + " " + (nodes.size() == 1 ? singular : plural);
+  }
+
+  public static String orExclude(String remedy, Hostlist nodes) {
+    String folded = nodes.toString();
+    return folded.length() <= LONGEST_HOSTLIST
+        ? remedy + ", or resubmit with --exclude=" + folded
+        : remedy + ", or exclude the nodes that --print bad-nodes lists";
+  }
+
+  public static String count(int number, String noun) {
+    return number + " " + noun + (number == 1 ? "" : "s");
+  }
+
+  /** "a, b and c". */
+  public static String and(Collection<String> items) {
+    return joined(items, " and ");
+  }
+
+  public static String or(Collection<String> items) {
+    return joined(items, " or ");
+  }
+
+  private static String joined(Collection<String> items, String last) {
+    List<String> list = new ArrayList<>(items);
+    if (list.size() > MOST_ITEMS + 1) {
+      list = new ArrayList<>(list.subList(0, MOST_ITEMS));
+      list.add(items.size() - MOST_ITEMS + " more");
+    }
+    int end = list.size() - 1;
+    return end <= 0
+        ? String.join("", list)
+        : String.join(", ", list.subList(0, end)) + last + list.get(end);
+  }
+
+  /** An assignment that a shell would take. */
+  public static String setting(String name, String value) {
+    boolean plain = !value.isEmpty();
+    for (int i = 0; i < value.length(); i++) {
+      char c = value.charAt(i);
+      plain &= c <= 'z' && (Character.isLetterOrDigit(c) || "_-+=.,:/^%@".indexOf(c) >= 0);
+    }
+    return name + "=" + (plain ? value : "'" + value.replace("'", "'\\''") + "'");
+  }
+
+  /** "NCCL 2.28.9". */
+  public static String named(Component component) {
+    return Names.title(component.name())
+        + (component.version() == null ? "" : " " + component.version());
+  }
+
+  /** A sentence on which file it is and why; empty if that is not known. */
+  public static String chosen(Component component) {
+    Via via = component.via();
+    if (component.path() == null) {
+      return "";
+    }
+    return via == null
+        ? "The file is " + component.path() + "."
+        : component.path() + " is " + via.phrase() + ".";
+  }
+
+  public static String place(ConfLine line) {
+    return line.file() + ":" + line.line();
+  }
+
+  public static String fileName(String path) {
+    return path.substring(path.lastIndexOf('/') + 1);
+  }
+
+  public static String folder(String path) {
+    int slash = path.lastIndexOf('/');
+    return slash <= 0 ? path : path.substring(0, slash);
+  }
+
+  public static String bytes(long size) {
+    for (int shift = 30; shift > 0; shift -= 10) {
+      if (size >= 1L << shift && (shift < 30 || size % (1L << shift) == 0)) {
+        return (size >> shift) + " " + "KMG".charAt(shift / 10 - 1) + "iB";
+      }
+    }
+    return size + " bytes";
+  }
+}

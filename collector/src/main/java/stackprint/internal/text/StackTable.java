@@ -1,0 +1,72 @@
+package stackprint.internal.text;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import stackprint.internal.model.Component;
+import stackprint.internal.model.Hostlist;
+import stackprint.internal.model.Libraries;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.Stack;
+import stackprint.internal.model.Step;
+import stackprint.internal.model.Version;
+import stackprint.internal.model.View;
+
+/** One column for each distinct stack, under its hostlist, and one row for each component. */
+public final class StackTable {
+  private static final int MOST_COLUMNS = 6;
+  private static final int LONGEST_HOSTLIST = 28;
+
+  private StackTable() {}
+
+  /** Where there are several stacks, only what they differ in; a log's few facts are all shown. */
+  public static Grid of(Step step) {
+    List<Step.Group> groups =
+        step.groups().subList(0, Math.min(step.groups().size(), MOST_COLUMNS));
+    List<String> header = new ArrayList<>(List.of(""));
+    groups.forEach(group -> header.add(title(group.nodes())));
+    if (step.groups().size() > groups.size()) {
+      header.set(0, "(" + groups.size() + " of " + step.groups().size() + " stacks)");
+    }
+    Grid grid = new Grid(header.toArray(String[]::new));
+    Map<String, Function<Stack, String>> facts = new LinkedHashMap<>();
+    for (String name : Names.ALL) {
+      facts.put(Names.title(name), stack -> version(stack.libraries(), name));
+    }
+    facts.put(
+        "network", stack -> Objects.requireNonNullElse(stack.settings().launch().network(), "-"));
+    facts.forEach(
+        (title, fact) -> {
+          List<String> cells = groups.stream().map(group -> fact.apply(group.stack())).toList();
+          boolean logged =
+              step.view() == View.LOGGED && cells.stream().anyMatch(cell -> !cell.equals("-"));
+          if (logged || Set.copyOf(cells).size() > 1) {
+            grid.row(Stream.concat(Stream.of(title), cells.stream()).toArray(String[]::new));
+          }
+        });
+    return grid;
+  }
+
+  private static String title(Hostlist nodes) {
+    String folded = nodes.toString();
+    return folded.length() <= LONGEST_HOSTLIST || nodes.size() == 1
+        ? folded
+        : nodes.names().get(0) + " +" + (nodes.size() - 1);
+  }
+
+  private static String version(Libraries libraries, String name) {
+    Optional<Component> component = libraries.find(name);
+    if (component.isEmpty()) {
+      return libraries.absent().stream().anyMatch(absence -> absence.name().equals(name))
+          ? "absent"
+          : "-";
+    }
+    return component.map(Component::version).map(Version::toString).orElse("present");
+  }
+}

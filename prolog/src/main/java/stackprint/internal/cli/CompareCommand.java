@@ -1,0 +1,56 @@
+package stackprint.internal.cli;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+import stackprint.internal.config.TypedFile;
+import stackprint.internal.diagnosis.Diagnosis;
+import stackprint.internal.model.BadInput;
+import stackprint.internal.model.Fingerprint;
+import stackprint.internal.model.Step;
+import stackprint.internal.text.ReportText;
+
+/** Diagnoses saved fingerprints or NCCL logs. */
+@Command(
+    name = "compare",
+    description =
+        "Prints findings from saved fingerprints or NCCL logs, taken as the nodes of one job.",
+    mixinStandardHelpOptions = true,
+    footer =
+        "%nExits 0 (fine), 1 (warning), 2 (error) or 3 (could not check).%n%nExamples:%n"
+            + "  stackprint compare gpu01.json gpu02.json%n  stackprint compare slurm-4211.out")
+final class CompareCommand implements Callable<Integer> {
+  private final Terminal terminal;
+
+  @Mixin ReportOptions options = new ReportOptions();
+
+  @Parameters(
+      arity = "1..*",
+      paramLabel = "FILE",
+      description = "What 'show --format json' printed, or a job's output under NCCL_DEBUG=INFO.")
+  List<Path> files = List.of();
+
+  CompareCommand(Terminal terminal) {
+    this.terminal = terminal;
+  }
+
+  @Override
+  public Integer call() {
+    Diagnosis diagnosis = options.diagnosis(terminal);
+    List<Fingerprint> nodes = new ArrayList<>();
+    for (Path file : files) {
+      byte[] json = TypedFile.bytes(file, Fingerprint.MAX_BYTES);
+      try {
+        nodes.add(Fingerprint.parse(json));
+      } catch (BadInput e) {
+        throw e.in(file);
+      }
+    }
+    Step step = Step.of(nodes);
+    return options.print(terminal, ReportText.of(diagnosis.of(step)), step);
+  }
+}

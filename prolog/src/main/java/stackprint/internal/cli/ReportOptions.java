@@ -1,0 +1,107 @@
+package stackprint.internal.cli;
+
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import stackprint.internal.diagnosis.Diagnosis;
+import stackprint.internal.model.BadInput;
+import stackprint.internal.model.Hostlist;
+import stackprint.internal.model.Json;
+import stackprint.internal.model.Report;
+import stackprint.internal.model.Severity;
+import stackprint.internal.model.Step;
+import stackprint.internal.text.Grid;
+import stackprint.internal.text.ReportText;
+import stackprint.internal.text.StackTable;
+
+/** The options of every command that prints a report, and its exit code. */
+final class ReportOptions {
+  private static final int WARNED = 1;
+  private static final int FAILED = 2;
+
+  /** The least severity that makes the exit code other than 0. */
+  enum FailOn {
+    WARNING,
+    ERROR
+  }
+
+  @Option(
+      names = "--format",
+      paramLabel = "FORMAT",
+      description = "text (the default), json or markdown.")
+  Format format = Format.TEXT;
+
+  @Option(
+      names = "--fail-on",
+      paramLabel = "LEVEL",
+      description = "warning (the default), or error to exit 0 on warnings.")
+  FailOn failOn = FailOn.WARNING;
+
+  @Option(names = "--notes", description = "Show notes too. JSON always has them.")
+  boolean notes;
+
+  @Option(
+      names = "--profile",
+      paramLabel = "NAME",
+      description =
+          "Show departures from a profile: alps, slingshot, efa, infiniband, roce, or a file.")
+  @Nullable String profile;
+
+  @Option(
+      names = "--print",
+      paramLabel = "WHICH",
+      description = "good-nodes or bad-nodes: print only that hostlist, as for --exclude.")
+  @Nullable String print;
+
+  /** Call it before any slow work: it refuses a wrong option or configuration. */
+  Diagnosis diagnosis(Terminal terminal) {
+    if (print != null
+        && !print.equalsIgnoreCase("good-nodes")
+        && !print.equalsIgnoreCase("bad-nodes")) {
+      throw new BadInput("--print takes good-nodes or bad-nodes, not \"" + print + "\"");
+    }
+    return Diagnosis.configured(terminal.config());
+  }
+
+  /** Prints the report, and returns the exit code. */
+  int print(Terminal terminal, Report report) {
+    return print(terminal, ReportText.of(report), null);
+  }
+
+  /**
+   * The same, with the heading and link that {@code words} has, and the step's stacks side by side.
+   */
+  int print(Terminal terminal, ReportText words, @Nullable Step step) {
+    Report report = words.report();
+    ReportText shown =
+        words.from(notes ? Severity.NOTE : Severity.WARNING).coloured(terminal.colour());
+    Optional<Grid> stacks = Optional.ofNullable(step).map(StackTable::of).filter(Grid::hasRows);
+    terminal
+        .out()
+        .print(
+            print != null
+                ? nodes(report, print) + "\n"
+                : switch (format) {
+                  case TEXT -> shown.text() + stacks.map(grid -> "\n" + grid.text()).orElse("");
+                  case MARKDOWN ->
+                      shown.markdown() + stacks.map(grid -> "\n" + grid.markdown()).orElse("");
+                  case JSON -> Json.pretty(report);
+                });
+    return exitCode(report);
+  }
+
+  int exitCode(Report report) {
+    return switch (report.verdict()) {
+      case OK -> 0;
+      case WARNING -> failOn == FailOn.WARNING ? WARNED : 0;
+      case ERROR -> FAILED;
+      case UNKNOWN -> Cli.COULD_NOT;
+    };
+  }
+
+  private Hostlist nodes(Report report, String which) {
+    Hostlist bad =
+        Diagnosis.badNodes(report, failOn == FailOn.ERROR ? Severity.ERROR : Severity.WARNING);
+    return which.equalsIgnoreCase("bad-nodes") ? bad : report.coverage().nodes().minus(bad);
+  }
+}
