@@ -56,6 +56,10 @@ public record Component(
     return new Component(name, version, path, via, neededBy, versionFrom, other, shadowed);
   }
 
+  public Component named(String other) {
+    return new Component(other, version, path, via, neededBy, versionFrom, build, shadowed);
+  }
+
   /** The same file, with the reason that it was chosen. */
   public Component chosen(@Nullable Via rule, @Nullable String asker, List<Copy> losers) {
     return new Component(name, version, path, rule, asker, versionFrom, build, losers);

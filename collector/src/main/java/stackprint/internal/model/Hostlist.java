@@ -5,7 +5,9 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.StringJoiner;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** A set of nodes, read and printed as Slurm's hostlists are: {@code gpu[01-06,08],login1}. */
@@ -18,7 +20,14 @@ public final class Hostlist {
   private static final int MAX_NAME = 255;
   private static final int MAX_DIGITS = 18;
 
+  /** Every node of a large job sends the same long list, which is worth expanding only once. */
+  private static final Map<String, Hostlist> LARGE = new ConcurrentHashMap<>();
+
+  private static final int LARGE_FROM = 256;
+  private static final int MOST_LARGE = 16;
+
   private final List<Name> names;
+  private @Nullable String folded;
 
   private Hostlist(List<Name> sorted) {
     this.names = sorted;
@@ -60,6 +69,20 @@ public final class Hostlist {
 
   /** Expands every bracket, as {@code scontrol show hostnames} does. */
   public static Hostlist parse(String text) {
+    Hostlist list = LARGE.get(text);
+    if (list == null) {
+      list = expand(text);
+      if (list.size() >= LARGE_FROM) {
+        if (LARGE.size() >= MOST_LARGE) {
+          LARGE.clear();
+        }
+        LARGE.put(text, list);
+      }
+    }
+    return list;
+  }
+
+  private static Hostlist expand(String text) {
     List<String> names = new ArrayList<>();
     boolean inside = false;
     int start = 0;
@@ -205,18 +228,25 @@ public final class Hostlist {
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return other instanceof Hostlist list && names().equals(list.names());
+    return other instanceof Hostlist list && toString().equals(list.toString());
   }
 
   @Override
   public int hashCode() {
-    return names().hashCode();
+    return toString().hashCode();
   }
 
   /** Folds only the digits that end a name, which is the one form that every Slurm reads. */
   @Override
   public String toString() {
-    StringJoiner folded = new StringJoiner(",");
+    if (folded == null) {
+      folded = fold();
+    }
+    return folded;
+  }
+
+  private String fold() {
+    StringJoiner parts = new StringJoiner(",");
     int start = 0;
     while (start < names.size()) {
       Name first = names.get(start);
@@ -226,10 +256,10 @@ public final class Hostlist {
           && names.get(end).prefix.equals(first.prefix)) {
         end++;
       }
-      folded.add(end - start == 1 ? first.text : first.prefix + ranges(names.subList(start, end)));
+      parts.add(end - start == 1 ? first.text : first.prefix + ranges(names.subList(start, end)));
       start = end;
     }
-    return folded.toString();
+    return parts.toString();
   }
 
   private static String ranges(List<Name> run) {

@@ -64,6 +64,17 @@ public record Libraries(
     return Optional.empty();
   }
 
+  public Libraries withNothingAbsent() {
+    return new Libraries(components, reachable, notLoaded, List.of(), unknown, links, packages);
+  }
+
+  /** The same, with more that could not be read. */
+  public Libraries unsureOf(List<Unknown> more) {
+    List<Unknown> all = new ArrayList<>(unknown);
+    all.addAll(more);
+    return new Libraries(components, reachable, notLoaded, absent, all, links, packages);
+  }
+
   /** These libraries, with the kernel, its driver and Fabric Manager as {@code host} has them. */
   Libraries on(Libraries host) {
     List<Component> loading = new ArrayList<>();

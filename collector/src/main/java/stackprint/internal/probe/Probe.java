@@ -1,0 +1,264 @@
+package stackprint.internal.probe;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import stackprint.internal.model.BadInput;
+import stackprint.internal.model.Component;
+import stackprint.internal.model.Fingerprint;
+import stackprint.internal.model.Hardware;
+import stackprint.internal.model.Identity;
+import stackprint.internal.model.Libraries;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.Settings;
+import stackprint.internal.model.Stack;
+import stackprint.internal.model.View;
+import stackprint.internal.probe.components.Catalogue;
+import stackprint.internal.probe.elf.Arch;
+import stackprint.internal.probe.elf.Library;
+import stackprint.internal.probe.files.Deadline;
+import stackprint.internal.probe.files.Folder;
+import stackprint.internal.probe.files.Root;
+import stackprint.internal.probe.files.SquashImage;
+import stackprint.internal.probe.files.Tree;
+import stackprint.internal.probe.files.Unreadable;
+import stackprint.internal.probe.settings.Context;
+import stackprint.internal.probe.settings.ImageVariables;
+import stackprint.internal.probe.settings.Variables;
+
+/** Takes the three views of a node. It judges nothing, and runs no library but NVML. */
+public final class Probe {
+  private static final long DEADLINE_SECONDS = 20;
+
+  /** Each file that is read of an image must first be unpacked. */
+  private static final long IMAGE_DEADLINE_SECONDS = 600;
+
+  private static final Tree THIS_MACHINE = new Folder("/");
+
+  private Probe() {}
+
+  /** SLURMD_NODENAME, otherwise the host's name. */
+  public static String nodeName(Map<String, String> environment) {
+    String named = environment.getOrDefault("SLURMD_NODENAME", "");
+    return named.isEmpty()
+        ? Deadline.within(
+            DEADLINE_SECONDS,
+            deadline -> Node.live(new Root(THIS_MACHINE, deadline)).name(environment))
+        : named;
+  }
+
+  /** Whether a mapped file would be a component, by its name alone. */
+  public static boolean isComponent(String path) {
+    return Catalogue.named(path).isPresent();
+  }
+
+  /** Whether a variable of this name is recorded. */
+  public static boolean records(String variable) {
+    return Variables.isRecorded(variable);
+  }
+
+  /** The host view. Of the caller's environment, only the node's name counts. */
+  public static Fingerprint host(Map<String, String> environment) {
+    return host(environment, null);
+  }
+
+  /** The same, without asking NVML again if {@code earlier} is of this boot and this driver. */
+  public static Fingerprint host(Map<String, String> environment, @Nullable Fingerprint earlier) {
+    return Deadline.within(
+        DEADLINE_SECONDS,
+        deadline -> {
+          try (Root root = new Root(THIS_MACHINE, deadline)) {
+            Node node = Node.live(root);
+            Supplier<Fingerprint> facts = node.facts(node.name(environment), Map.of(), earlier);
+            Libraries system = Prediction.ofSystem(node.context(root, Map.of(), "/"), node.arch());
+            return view(
+                    View.HOST,
+                    new Stack(Hardware.UNKNOWN, system, Settings.NONE),
+                    Map.of(),
+                    deadline)
+                .on(facts.get());
+          }
+        });
+  }
+
+  /**
+   * The loaded view of processes that work together, without the host's facts, which {@link
+   * Fingerprint#on} adds. The one that has the most components speaks for the variables and limits.
+   *
+   * @throws BadInput if none of them can be read
+   */
+  public static Fingerprint loaded(String node, List<Long> pids) {
+    return Deadline.within(DEADLINE_SECONDS, deadline -> loaded(pids, false, deadline).named(node));
+  }
+
+  private static Fingerprint loaded(List<Long> pids, boolean everywhere, Deadline deadline) {
+    try (Root kernel = new Root(THIS_MACHINE, deadline)) {
+      List<Running> processes = new ArrayList<>();
+      BadInput failure = new BadInput("no process is named");
+      for (long pid : pids) {
+        try {
+          processes.add(new Running(kernel, pid));
+        } catch (BadInput e) {
+          failure = e;
+        }
+      }
+      if (processes.isEmpty()) {
+        throw failure;
+      }
+      // Of equals, a child has all that its parent had, and what the parent exported since.
+      processes.sort(
+          Comparator.comparingLong(Running::componentCount)
+              .thenComparingLong(Running::pid)
+              .reversed());
+      Running main = processes.remove(0);
+      processes.removeIf(other -> !other.world().equals(main.world()));
+      try (Root root = new Root(new Folder(main.proc() + "/root"), deadline)) {
+        Context job = new Context(root, kernel, main.proc(), false, main.environment(), main.cwd());
+        Stack stack = new Observation(job, Arch.ofThisMachine(), main, processes).stack(everywhere);
+        // The files of a process that ends are gone with it, and would all seem to be absent.
+        if (kernel.target(main.proc() + "/root").isEmpty()) {
+          throw new BadInput("process " + main.pid() + " ended while it was being read");
+        }
+        return view(View.LOADED, stack, job.environment(), deadline);
+      }
+    }
+  }
+
+  /**
+   * A fingerprint taken by hand, which has the host's facts too.
+   *
+   * @param everywhere whether to search for copies that are out of the loader's reach
+   * @throws BadInput if the target is missing, or is not what it claims
+   */
+  public static Fingerprint take(
+      Target target, Map<String, String> environment, boolean everywhere) {
+    if (target instanceof Target.InImage image) {
+      try (SquashImage tree = SquashImage.open(image.file())) {
+        return predicted(
+            tree,
+            image.file().toAbsolutePath().toString(),
+            image.command(),
+            environment,
+            everywhere);
+      }
+    } else if (target instanceof Target.InRoot root) {
+      String folder = realFolder(root.folder());
+      return predicted(
+          folder.equals("/") ? THIS_MACHINE : new Folder(folder),
+          null,
+          root.command(),
+          environment,
+          everywhere);
+    } else if (target instanceof Target.Process process) {
+      return Deadline.within(
+          DEADLINE_SECONDS,
+          deadline -> {
+            try (Root root = new Root(THIS_MACHINE, deadline)) {
+              Node node = Node.live(root);
+              Supplier<Fingerprint> facts = node.facts(node.name(environment), environment, null);
+              return loaded(List.of(process.pid()), everywhere, deadline).on(facts.get());
+            }
+          });
+    }
+    return predicted(THIS_MACHINE, null, ((Target.Here) target).command(), environment, everywhere);
+  }
+
+  private static String realFolder(Path folder) {
+    try {
+      if (!Files.isDirectory(folder.toRealPath())) {
+        throw new BadInput(folder + ": it is not a folder; for a .sqsh or .sif file use --image");
+      }
+      Files.newDirectoryStream(folder).close();
+      return folder.toRealPath().toString();
+    } catch (IOException e) {
+      throw BadInput.of(folder, e);
+    }
+  }
+
+  private static Fingerprint predicted(
+      Tree tree,
+      @Nullable String image,
+      List<String> command,
+      Map<String, String> environment,
+      boolean everywhere) {
+    return Deadline.within(
+        image == null ? DEADLINE_SECONDS : IMAGE_DEADLINE_SECONDS,
+        deadline -> {
+          try (Root here = new Root(THIS_MACHINE, deadline);
+              Root root = tree == THIS_MACHINE ? here : new Root(tree, deadline)) {
+            Node node =
+                root != here && Node.isCapture(root) ? Node.captured(root) : Node.live(here);
+            boolean container = root != here && !node.isCaptured();
+            Supplier<Fingerprint> facts = node.facts(node.name(environment), environment, null);
+            boolean ownVariables = container && (image != null || root.has("/.singularity.d"));
+            Context job =
+                node.context(
+                    root,
+                    ownVariables ? ImageVariables.inside(root, environment) : environment,
+                    System.getProperty("user.dir"));
+            Prediction prediction = Prediction.of(command, job, node.arch());
+            if (container) {
+              prediction.lend(name -> node.driverLibrary(name, environment));
+            }
+            return view(
+                    View.PREDICTED,
+                    prediction.stack(everywhere, image),
+                    prediction.job().environment(),
+                    deadline)
+                .on(facts.get());
+          }
+        });
+  }
+
+  private static Fingerprint view(
+      View view, Stack stack, Map<String, String> environment, Deadline deadline) {
+    Identity identity = new Identity(null, null, Map.of(), Variables.ofIdentity(environment));
+    return new Fingerprint(
+        "unnamed",
+        view,
+        identity,
+        new Stack(
+            stack.hardware(), stack.libraries().unsureOf(deadline.missed()), stack.settings()));
+  }
+
+  /**
+   * The components in one library file.
+   *
+   * @throws BadInput if it is missing, damaged or no component
+   */
+  public static List<Component> identify(Path file) {
+    return Deadline.within(
+        DEADLINE_SECONDS,
+        deadline -> {
+          try (Root root = new Root(THIS_MACHINE, deadline)) {
+            Library library =
+                Library.at(root, file.toAbsolutePath().toString())
+                    .orElseThrow(() -> new BadInput(file + ": no such file or directory"));
+            if (library.elf().arch() == null) {
+              throw new BadInput(file + ": it is built for neither x86-64 nor aarch64");
+            }
+            List<Component> components = new ArrayList<>();
+            Optional<Component> named = Catalogue.identify(library);
+            (named.isPresent() ? named : Catalogue.identifyPlugin(library))
+                .ifPresent(components::add);
+            Catalogue.embeddedNccl(library)
+                .filter(nccl -> Libraries.of(components).find(Names.NCCL).isEmpty())
+                .ifPresent(components::add);
+            if (components.isEmpty()) {
+              throw new BadInput(
+                  file + ": it is an ELF file, but of no component that Stackprint knows");
+            }
+            return components;
+          } catch (Unreadable e) {
+            throw new BadInput(file + e.getMessage().substring(e.path().length()));
+          }
+        });
+  }
+}

@@ -1,0 +1,93 @@
+package stackprint.internal.probe.components;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import stackprint.internal.model.Build;
+import stackprint.internal.model.Feature;
+import stackprint.internal.model.Version;
+import stackprint.internal.probe.elf.Library;
+import stackprint.internal.probe.elf.Symbols;
+import stackprint.internal.probe.files.Unreadable;
+
+/** Open MPI, MPICH, PMIx and hwloc. */
+public final class Mpi {
+  private Mpi() {}
+
+  static @Nullable Release openMpi(Library library) throws Unreadable {
+    Symbols symbols = library.symbols();
+    if (!symbols.exports("ompi_version_string") && !symbols.exports("ompi_mpi_comm_world")) {
+      return null;
+    }
+    Release release =
+        Release.from(
+            Routes.SYMBOL,
+            () -> symbols.text("ompi_version_string").filter(text -> Version.of(text).numbered()));
+    if (release.version() != null && release.version().atLeast("5")) {
+      // From 5.0 it speaks only PMIx, which also does the compressing.
+      return release.built(Build.of(Feature.PMIX));
+    }
+    List<Library> layers = new ArrayList<>(List.of(library));
+    for (String soname : library.elf().needed()) {
+      if (soname.startsWith("libopen-")) {
+        Library.at(library.root(), library.folder() + "/" + soname).ifPresent(layers::add);
+      }
+    }
+    List<String> modules = library.root().list(moduleFolder(library));
+    boolean zlib =
+        layers.stream().anyMatch(layer -> layer.needs("libz.so"))
+            || modules.contains("mca_compress_zlib.so");
+    boolean pmi =
+        layers.stream().anyMatch(layer -> layer.needs("libpmi.so") || layer.needs("libpmi2.so"))
+            || modules.contains("mca_pmix_s1.so")
+            || modules.contains("mca_pmix_s2.so");
+    return release.with(Map.of(Feature.ZLIB, zlib, Feature.PMIX, true, Feature.PMI, pmi));
+  }
+
+  /** Where Open MPI keeps its modules. Debian moves them. */
+  public static String moduleFolder(Library library) {
+    String debian = library.folder() + "/openmpi/lib/openmpi3";
+    return library.root().has(debian) ? debian : library.folder() + "/openmpi";
+  }
+
+  /** From 4.2 the version is no longer exported, and is a bare string. */
+  static @Nullable Release mpich(Library library) throws Unreadable {
+    Symbols symbols = library.symbols();
+    Release release =
+        Release.from(Routes.SYMBOL, () -> symbols.text("MPII_Version_string"))
+            .orFrom(Routes.SYMBOL, () -> symbols.text("MPIR_Version_string"));
+    if (release.version() == null && !library.rodata().contains("MPICH Version:")) {
+      return null;
+    }
+    // Slurm's libpmi and the built-in client speak PMI. A build for PMIx speaks both only from 4.2.
+    Release numbered =
+        release.orFrom(
+            Routes.STRING,
+            () -> Routes.only(library, "[3-9]\\.\\d{1,2}(?:\\.\\d{1,2})?(?:(?:a|b|rc)\\d+)?"));
+    boolean pmix = library.needs("libpmix.so");
+    return numbered.with(
+        Map.of(
+            Feature.PMIX,
+            pmix,
+            Feature.PMI,
+            !pmix || (numbered.version() != null && numbered.version().atLeast("4.2"))));
+  }
+
+  static Release pmix(Library library) throws Unreadable {
+    boolean munge =
+        library.needs("libmunge.so")
+            || library.root().list(library.folder() + "/pmix").stream()
+                .anyMatch(name -> name.contains("psec_munge"));
+    return Release.from(Routes.STRING, () -> Routes.after(library, "OpenPMIx ", "\\d[\\w.]*"))
+        .orFrom(
+            Routes.STRING, () -> Routes.only(library, "[1-3]\\.\\d\\.\\d{1,2}(?:(?:a|rc)\\d+)?"))
+        .with(Map.of(Feature.MUNGE, munge));
+  }
+
+  /** Its API constant lags behind its releases, so only the string will do. */
+  static Release hwloc(Library library) throws Unreadable {
+    return Release.from(
+        Routes.STRING, () -> Routes.only(library, Routes.THREE_FIELDS + "(?:(?:a|rc)\\d+)?"));
+  }
+}

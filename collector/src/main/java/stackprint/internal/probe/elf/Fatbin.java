@@ -1,0 +1,59 @@
+package stackprint.internal.probe.elf;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import stackprint.internal.probe.files.Bytes;
+import stackprint.internal.probe.files.Unreadable;
+
+/** The GPUs that a file carries code for, from the headers in its {@code .nv_fatbin} section. */
+public final class Fatbin {
+  private static final long MAGIC = 0xba55ed50L;
+  private static final int PTX = 1;
+  private static final int CUBIN = 2;
+
+  /** There is a container for each source file, and nearly all have the same targets. */
+  private static final int CONTAINERS = 8;
+
+  private static final int MOST_ENTRIES = 128;
+
+  private Fatbin() {}
+
+  public static boolean in(ElfFile elf) throws Unreadable {
+    return elf.section(".nv_fatbin").isPresent();
+  }
+
+  /** Such as sm_90 and compute_90. Empty if there is none, or if the list may be incomplete. */
+  public static List<String> targets(ElfFile elf) throws Unreadable {
+    Optional<ElfFile.Span> section = elf.section(".nv_fatbin");
+    if (section.isEmpty()) {
+      return List.of();
+    }
+    Bytes bytes = elf.bytes();
+    Set<Long> machineCode = new TreeSet<>();
+    Set<Long> ptx = new TreeSet<>();
+    long at = section.get().offset();
+    long end = at + section.get().size();
+    for (int i = 0; i < CONTAINERS && at + 16 <= end && bytes.u32(at) == MAGIC; i++) {
+      long entry = at + bytes.u16(at + 6);
+      bytes.require(entry, bytes.u64(at + 8));
+      at = entry + bytes.u64(at + 8);
+      for (int entries = 0; entry < at; entries++) {
+        int kind = bytes.u16(entry);
+        if (entries == MOST_ENTRIES) {
+          return List.of();
+        } else if (kind == PTX || kind == CUBIN) {
+          (kind == PTX ? ptx : machineCode).add(bytes.u32(entry + 28));
+        }
+        entry += bytes.u32(entry + 4) + bytes.u64(entry + 8);
+      }
+      at = (at + 7) & ~7L;
+    }
+    List<String> targets = new ArrayList<>();
+    machineCode.forEach(number -> targets.add("sm_" + number));
+    ptx.forEach(number -> targets.add("compute_" + number));
+    return targets;
+  }
+}

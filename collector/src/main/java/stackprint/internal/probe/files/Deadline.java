@@ -1,0 +1,146 @@
+package stackprint.internal.probe.files;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import stackprint.internal.model.BadInput;
+import stackprint.internal.model.Unknown;
+
+/**
+ * Keeps a hung file system from hanging a probe.
+ *
+ * <p>A call into a dead NFS or Lustre mount cannot be interrupted, and handing each call to another
+ * thread would cost more than the calls do. So the whole probe runs on one thread that says which
+ * path it is at. When it sticks, it is left behind, and the probe starts again with that mount
+ * ruled out.
+ */
+public final class Deadline {
+  private static final long STALL_SECONDS = 3;
+  private static final long GLANCE_MILLIS = 200;
+  private static final int MOST_STALLS = 4;
+
+  private record Call(String path, long since) {}
+
+  private final List<String> hung;
+  private final long end;
+  private volatile @Nullable Call current;
+  private volatile boolean abandoned;
+  private @Nullable String firstLate;
+
+  private Deadline(List<String> hung, long end) {
+    this.hung = List.copyOf(hung);
+    this.end = end;
+  }
+
+  /** Runs a probe, in which every read that starts after {@code seconds} fails at once. */
+  public static <T> T within(long seconds, Function<Deadline, T> probe) {
+    long end = System.nanoTime() + TimeUnit.SECONDS.toNanos(seconds);
+    List<String> hung = new ArrayList<>();
+    while (hung.size() <= MOST_STALLS) {
+      Deadline attempt = new Deadline(hung, end);
+      FutureTask<T> task = new FutureTask<>(() -> probe.apply(attempt));
+      Thread thread = new Thread(task, "probe");
+      thread.setDaemon(true);
+      thread.start();
+      Optional<T> result = attempt.await(task, hung);
+      if (result.isPresent()) {
+        return result.get();
+      }
+    }
+    throw new BadInput("too many file systems do not answer: " + String.join(", ", hung));
+  }
+
+  private <T> Optional<T> await(FutureTask<T> task, List<String> ruledOut) {
+    while (true) {
+      try {
+        return Optional.of(task.get(GLANCE_MILLIS, TimeUnit.MILLISECONDS));
+      } catch (TimeoutException e) {
+        Call call = current;
+        if (call != null
+            && System.nanoTime() - call.since > TimeUnit.SECONDS.toNanos(STALL_SECONDS)) {
+          abandoned = true;
+          ruledOut.add(mountOf(call.path));
+          return Optional.empty();
+        }
+      } catch (ExecutionException e) {
+        throw e.getCause() instanceof RuntimeException cause
+            ? cause
+            : new IllegalStateException(e.getCause());
+      } catch (InterruptedException e) {
+        abandoned = true;
+        Thread.currentThread().interrupt();
+        throw new BadInput("interrupted");
+      }
+    }
+  }
+
+  /** The mount that holds a path; or the path alone, on a mount that much else needs. */
+  private static String mountOf(String path) {
+    Matcher process = Pattern.compile("^(/proc/\\d+)/root").matcher(path);
+    boolean foreign = process.find();
+    String top = foreign ? process.group() : "";
+    String longest = "";
+    try {
+      Path table = Path.of(foreign ? process.group(1) : "/proc/self", "mounts");
+      for (String line : new String(Files.readAllBytes(table), UTF_8).split("\n")) {
+        String[] fields = line.split(" ");
+        String mount = fields.length < 2 ? "/" : fields[1].replace("\\040", " ");
+        if (!List.of("/", "/proc", "/sys").contains(mount)
+            && Paths.under(path, top + mount)
+            && mount.length() > longest.length()) {
+          longest = mount;
+        }
+      }
+    } catch (IOException e) {
+      return path;
+    }
+    return longest.isEmpty() ? path : top + longest;
+  }
+
+  /** Says that a call on this path begins. {@link #leave} must follow. */
+  void enter(String path) throws Unreadable {
+    for (String mount : hung) {
+      if (Paths.under(path, mount)) {
+        throw new Unreadable(Unreadable.Cause.TIMED_OUT, mount, "no answer");
+      }
+    }
+    long now = System.nanoTime();
+    if (abandoned || now - end > 0) {
+      firstLate = firstLate == null ? path : firstLate;
+      throw new Unreadable(Unreadable.Cause.TIMED_OUT, path, "out of time");
+    }
+    current = new Call(path, now);
+  }
+
+  void leave() {
+    current = null;
+  }
+
+  /** One entry for each file system that hung, and one if time ran out. */
+  public List<Unknown> missed() {
+    List<Unknown> missed = new ArrayList<>();
+    for (String mount : hung) {
+      String seen = mount.replaceFirst("^/proc/\\d+/root/", "/");
+      missed.add(
+          new Unknown(
+              seen, seen + ": the file system gave no answer within " + STALL_SECONDS + " s"));
+    }
+    if (firstLate != null) {
+      missed.add(new Unknown("files", "time ran out at " + firstLate + ", and no more was read"));
+    }
+    return missed;
+  }
+}

@@ -1,0 +1,252 @@
+package stackprint.internal.probe.files;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.RandomAccessFile;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * The one door to a node's files. Symlinks stay inside the tree, only regular files are opened,
+ * reads are bounded, and every call is under the deadline. Each name is looked up once, since
+ * thousands of nodes may be asking one shared file system.
+ */
+public final class Root implements AutoCloseable {
+  /** Linux's own limit. */
+  private static final int MOST_LINKS = 40;
+
+  private static final int SMALL = 1 << 16;
+  private static final Entry TOP = new Entry("/", Entry.Type.FOLDER, 0, true, "/");
+
+  private final Tree tree;
+  private final Deadline deadline;
+  private final Map<String, Optional<Entry>> resolved = new HashMap<>();
+  private final Map<String, Optional<Entry>> entries = new HashMap<>();
+  private final Map<String, Bytes> opened = new HashMap<>();
+  private final List<RandomAccessFile> handles = new ArrayList<>();
+
+  public Root(Tree tree, Deadline deadline) {
+    this.tree = tree;
+    this.deadline = deadline;
+  }
+
+  private interface Call<T> {
+    T run() throws IOException;
+  }
+
+  private <T> T timed(String path, Call<T> call) throws Unreadable {
+    String local = tree.local(path);
+    if (local != null) {
+      deadline.enter(local);
+    }
+    try {
+      return call.run();
+    } catch (IOException e) {
+      throw Unreadable.of(path, e);
+    } finally {
+      deadline.leave();
+    }
+  }
+
+  /** What an absolute path leads to, with every symlink followed. */
+  public Optional<Entry> resolve(String path) throws Unreadable {
+    return resolve(path, path, new int[] {MOST_LINKS});
+  }
+
+  private Optional<Entry> resolve(String path, String asked, int[] linksLeft) throws Unreadable {
+    Optional<Entry> found = Optional.of(TOP);
+    for (String name : path.split("/")) {
+      if (found.isEmpty() || !found.get().isFolder()) {
+        return Optional.empty();
+      }
+      String folder = found.get().path();
+      if (name.equals("..")) {
+        found = entry(Paths.parent(folder));
+      } else if (!name.isEmpty() && !name.equals(".")) {
+        found = follow(Paths.join(folder, name), asked, linksLeft);
+      }
+    }
+    return found;
+  }
+
+  private Optional<Entry> follow(String path, String asked, int[] linksLeft) throws Unreadable {
+    Optional<Entry> entry = entry(path);
+    if (entry.isEmpty() || entry.get().type() != Entry.Type.LINK) {
+      return entry;
+    }
+    if (!resolved.containsKey(path)) {
+      if (--linksLeft[0] < 0) {
+        throw new Unreadable(Unreadable.Cause.REFUSED, asked, "its symlinks form a loop");
+      }
+      String target = timed(path, () -> tree.target(path));
+      resolved.put(path, resolve(Paths.join(Paths.parent(path), target), asked, linksLeft));
+    }
+    return resolved.getOrDefault(path, Optional.empty());
+  }
+
+  private Optional<Entry> entry(String path) throws Unreadable {
+    if (path.equals("/")) {
+      return Optional.of(TOP);
+    }
+    if (!entries.containsKey(path)) {
+      entries.put(path, timed(path, () -> Optional.ofNullable(tree.stat(path))));
+    }
+    return entries.getOrDefault(path, Optional.empty());
+  }
+
+  /** As {@link #resolve}, for a caller to whom unreadable and missing are one. */
+  public Optional<Entry> find(String path) {
+    try {
+      return resolve(path);
+    } catch (Unreadable e) {
+      return Optional.empty();
+    }
+  }
+
+  public boolean has(String path) {
+    return find(path).isPresent();
+  }
+
+  /** The text of a symlink, which need lead nowhere, as those in /proc do not. */
+  public Optional<String> target(String link) {
+    try {
+      Optional<Entry> folder = resolve(Paths.parent(link));
+      if (folder.isEmpty()) {
+        return Optional.empty();
+      }
+      String path = Paths.join(folder.get().path(), Paths.name(link));
+      return Optional.of(timed(path, () -> tree.target(path)));
+    } catch (Unreadable e) {
+      return Optional.empty();
+    }
+  }
+
+  /** The names in a folder, sorted; none if it cannot be listed. */
+  public List<String> list(String folder) {
+    try {
+      Optional<Entry> entry = resolve(folder).filter(Entry::isFolder);
+      if (entry.isEmpty()) {
+        return List.of();
+      }
+      String path = entry.get().path();
+      List<String> names = new ArrayList<>(timed(path, () -> tree.list(path)));
+      Collections.sort(names);
+      return names;
+    } catch (Unreadable e) {
+      return List.of();
+    }
+  }
+
+  /** Up to {@code limit} bytes from the start of a file; empty if there is none. */
+  public Optional<byte[]> read(String path, int limit) throws Unreadable {
+    Optional<Entry> entry = resolve(path);
+    if (entry.isEmpty()) {
+      return Optional.empty();
+    }
+    String file = regular(entry.get());
+    return Optional.of(
+        timed(
+            file,
+            () -> {
+              try (InputStream in = Files.newInputStream(tree.content(file))) {
+                return in.readNBytes(limit);
+              }
+            }));
+  }
+
+  /** The start of a text file; empty if it cannot be read. */
+  public Optional<String> text(String path, int limit) {
+    try {
+      return read(path, limit).map(bytes -> new String(bytes, UTF_8));
+    } catch (Unreadable e) {
+      return Optional.empty();
+    }
+  }
+
+  /** The lines of a small file, such as most in /proc. */
+  public List<String> lines(String path) {
+    return text(path, SMALL).map(text -> List.of(text.split("\n"))).orElse(List.of());
+  }
+
+  /** What a file of one value holds, as those in /sys do. */
+  public Optional<String> value(String path) {
+    return text(path, SMALL).map(String::strip).filter(text -> !text.isEmpty());
+  }
+
+  /** Opens a file for reading at any offset, until this root is closed. */
+  public Bytes open(Entry entry) throws Unreadable {
+    String path = regular(entry);
+    Bytes bytes = opened.get(path);
+    if (bytes == null) {
+      RandomAccessFile file = timed(path, () -> handle(tree.content(path)));
+      handles.add(file);
+      bytes =
+          new Bytes(
+              path,
+              entry.size(),
+              (offset, into) ->
+                  timed(
+                      path,
+                      () -> {
+                        file.seek(offset);
+                        file.readFully(into);
+                        return into;
+                      }));
+      opened.put(path, bytes);
+    }
+    return bytes;
+  }
+
+  private static RandomAccessFile handle(Path file) throws IOException {
+    try {
+      return new RandomAccessFile(file.toFile(), "r");
+    } catch (IOException e) {
+      throw Files.isReadable(file) ? e : new AccessDeniedException(file.toString());
+    }
+  }
+
+  private static String regular(Entry entry) throws Unreadable {
+    if (!entry.isFile()) {
+      throw Unreadable.malformed(
+          entry.path(),
+          entry.isFolder()
+              ? "it is a folder"
+              : "it is a FIFO, socket or device, not a regular file");
+    }
+    return entry.path();
+  }
+
+  /** The size of the file system that holds a folder of this machine. */
+  public Optional<Long> capacity(String folder) {
+    try {
+      Optional<String> local = resolve(folder).map(entry -> tree.local(entry.path()));
+      return local.isEmpty()
+          ? Optional.empty()
+          : Optional.of(timed(folder, () -> new File(local.get()).getTotalSpace()))
+              .filter(size -> size > 0);
+    } catch (Unreadable e) {
+      return Optional.empty();
+    }
+  }
+
+  @Override
+  public void close() {
+    for (RandomAccessFile file : handles) {
+      try {
+        file.close();
+      } catch (IOException e) {
+        // Nothing was written, so nothing is lost.
+      }
+    }
+  }
+}

@@ -1,0 +1,24 @@
+package stackprint.internal.probe.files;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A file system, asked only about paths that have no symlink above their last name. */
+public interface Tree {
+  /** As {@code lstat}; null where there is no such name. */
+  @Nullable Entry stat(String path) throws IOException;
+
+  String target(String link) throws IOException;
+
+  List<String> list(String folder) throws IOException;
+
+  /** A file on this machine that has the same content. */
+  Path content(String file) throws IOException;
+
+  /**
+   * The path on this machine that a call may hang on; null if the tree has deadlines of its own.
+   */
+  @Nullable String local(String path);
+}

@@ -1,0 +1,160 @@
+package stackprint.internal.probe.host;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import stackprint.internal.model.Nic;
+import stackprint.internal.model.Version;
+import stackprint.internal.probe.files.Numbers;
+import stackprint.internal.probe.files.Root;
+
+/** InfiniBand, RoCE, EFA and Slingshot devices, from sysfs. */
+public final class Nics {
+  /** How the PCI ids of EFA devices start. */
+  static final String EFA = "1d0f:efa";
+
+  private static final String VERBS = "/sys/class/infiniband";
+  private static final String CXI = "/sys/class/cxi";
+  private static final String NO_GID = "0000:0000:0000:0000:0000:0000:0000:0000";
+  private static final int MOST_GIDS = 32;
+
+  /** What the headers of RoCE v2 take from an Ethernet frame. */
+  private static final int ROCE_HEADERS = 96;
+
+  private final Root kernel;
+  private final Map<String, List<String>> addresses;
+
+  /** GIDs are put among the addresses. */
+  Nics(Root kernel, Map<String, List<String>> addresses) {
+    this.kernel = kernel;
+    this.addresses = addresses;
+  }
+
+  /** Whether the node has a network that NCCL reaches only through a plugin. */
+  public static boolean needPlugin(Root kernel) {
+    return !kernel.list(CXI).isEmpty()
+        || kernel.list(VERBS).stream().anyMatch(name -> isEfa(kernel, name));
+  }
+
+  private static boolean isEfa(Root kernel, String name) {
+    String device = VERBS + "/" + name + "/device";
+    return name.startsWith("efa")
+        || Pci.id(kernel, device).orElse("").startsWith(EFA)
+        || kernel.target(device + "/driver").orElse("").endsWith("/efa");
+  }
+
+  @Nullable List<Nic> read() {
+    if (!kernel.has("/sys/class")) {
+      return null;
+    }
+    List<Nic> nics = new ArrayList<>();
+    for (String name : kernel.list(VERBS)) {
+      nics.add(verbs(name));
+    }
+    for (String name : kernel.list(CXI)) {
+      nics.add(slingshot(name));
+    }
+    nics.sort(Comparator.<Nic>comparingInt(nic -> nic.name().length()).thenComparing(Nic::name));
+    return nics;
+  }
+
+  private Nic verbs(String name) {
+    String folder = VERBS + "/" + name;
+    List<Nic.Port> ports = new ArrayList<>();
+    for (String number : kernel.list(folder + "/ports")) {
+      Numbers.parse(number).ifPresent(parsed -> ports.add(port(name, parsed.intValue())));
+    }
+    Nic.Fabric fabric = null;
+    if (isEfa(kernel, name)) {
+      fabric = Nic.Fabric.EFA;
+    } else if (!ports.isEmpty()) {
+      fabric =
+          "Ethernet".equals(ports.get(0).linkLayer()) ? Nic.Fabric.ROCE : Nic.Fabric.INFINIBAND;
+    }
+    return new Nic(
+        name,
+        fabric,
+        Pci.id(kernel, folder + "/device").orElse(null),
+        kernel.value(folder + "/fw_ver").map(Version::of).orElse(null),
+        ports);
+  }
+
+  private Nic.Port port(String device, int number) {
+    String folder = VERBS + "/" + device + "/ports/" + number;
+    String layer = kernel.value(folder + "/link_layer").orElse(null);
+    String state =
+        kernel
+            .value(folder + "/state")
+            .map(text -> text.substring(text.indexOf(':') + 1).strip())
+            .orElse(null);
+    Integer rate = Numbers.in(kernel, folder + "/rate").orElse(null);
+    if (!"Ethernet".equals(layer)) {
+      return new Nic.Port(number, state, layer, rate, null, List.of());
+    }
+    // The kernel shows no active MTU. On RoCE it is the largest of the five sizes that fits a
+    // frame.
+    Integer mtu =
+        kernel
+            .value(folder + "/gid_attrs/ndevs/0")
+            .or(
+                () ->
+                    kernel.list(VERBS + "/" + device + "/device/net").stream()
+                        .skip(Math.max(0, number - 1))
+                        .findFirst())
+            .flatMap(name -> Numbers.in(kernel, "/sys/class/net/" + name + "/mtu"))
+            .map(
+                frame -> Integer.highestOneBit(Math.max(256, Math.min(4096, frame - ROCE_HEADERS))))
+            .orElse(null);
+    return new Nic.Port(number, state, layer, rate, mtu, gids(folder, device + ":" + number));
+  }
+
+  private List<Nic.Gid> gids(String folder, String port) {
+    List<Nic.Gid> gids = new ArrayList<>();
+    for (int index = 0; index < MOST_GIDS; index++) {
+      String gid = kernel.value(folder + "/gids/" + index).orElse(NO_GID);
+      if (!gid.equals(NO_GID) && !gid.equals("fe80" + NO_GID.substring(4))) {
+        Nic.Scope scope =
+            gid.startsWith("0000:0000:0000:0000:0000:ffff:") ? Nic.Scope.IPV4 : Nic.Scope.IPV6;
+        String type =
+            kernel
+                .value(folder + "/gid_attrs/types/" + index)
+                .map(text -> text.replace("IB/", ""))
+                .orElse(null);
+        gids.add(new Nic.Gid(index, type, gid.startsWith("fe80:") ? Nic.Scope.LINK_LOCAL : scope));
+        addresses.put(port + ":" + index, List.of(gid));
+      }
+    }
+    return gids;
+  }
+
+  /** A Cassini card shows its link through its Ethernet interface. */
+  private Nic slingshot(String name) {
+    String device = CXI + "/" + name + "/device";
+    List<Nic.Port> ports = new ArrayList<>();
+    for (String net : kernel.list(device + "/net")) {
+      String folder = "/sys/class/net/" + net;
+      ports.add(
+          new Nic.Port(
+              ports.size() + 1,
+              kernel
+                  .value(folder + "/operstate")
+                  .map(state -> state.equals("down") ? "DOWN" : "ACTIVE")
+                  .orElse(null),
+              "Ethernet",
+              Numbers.in(kernel, folder + "/speed")
+                  .filter(megabits -> megabits > 0)
+                  .map(megabits -> megabits / 1000)
+                  .orElse(null),
+              Numbers.in(kernel, folder + "/mtu").orElse(null),
+              List.of()));
+    }
+    return new Nic(
+        name,
+        Nic.Fabric.SLINGSHOT,
+        Pci.id(kernel, device).orElse(null),
+        kernel.value(device + "/uc/qspi_blob_version").map(Version::of).orElse(null),
+        ports);
+  }
+}

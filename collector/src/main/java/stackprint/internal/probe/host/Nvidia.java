@@ -1,0 +1,97 @@
+package stackprint.internal.probe.host;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import stackprint.internal.model.Build;
+import stackprint.internal.model.Component;
+import stackprint.internal.model.Feature;
+import stackprint.internal.model.Gpu;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.Version;
+import stackprint.internal.model.Via;
+import stackprint.internal.probe.files.Root;
+
+/**
+ * NVIDIA's kernel module, its GPUs and switches, and Fabric Manager, as the kernel's files show
+ * them.
+ */
+public final class Nvidia {
+  private static final String DRIVER = "/proc/driver/nvidia";
+  private static final String SWITCHES = "/proc/driver/nvidia-nvswitch/devices";
+
+  private Nvidia() {}
+
+  public static boolean isLoaded(Root kernel) {
+    return kernel.has(DRIVER + "/version") || kernel.has("/sys/module/nvidia/version");
+  }
+
+  /** The architecture moves about in the banner, so the version is its first dotted number. */
+  public static Optional<Component> driver(Root kernel) {
+    String banner = kernel.lines(DRIVER + "/version").stream().findFirst().orElse("");
+    Optional<String> inBanner =
+        Stream.of(banner.split(" ")).filter(word -> Version.of(word).fields() > 1).findFirst();
+    String path = inBanner.isPresent() ? DRIVER + "/version" : "/sys/module/nvidia/version";
+    Build build = banner.contains("Open Kernel Module") ? Build.of(Feature.OPEN_MODULE) : null;
+    return inBanner
+        .or(() -> kernel.value(path))
+        .map(
+            version ->
+                new Component(
+                    Names.NVIDIA_DRIVER,
+                    Version.of(version),
+                    path,
+                    Via.SYSTEM,
+                    null,
+                    "kernel",
+                    build,
+                    List.of()));
+  }
+
+  /** The driver lists every GPU, even those that a job's cgroup hides from NVML. */
+  static List<Gpu> gpus(Root kernel) {
+    List<Gpu> gpus = new ArrayList<>();
+    for (String address : kernel.list(DRIVER + "/gpus")) {
+      Map<String, String> fields = new HashMap<>();
+      for (String line : kernel.lines(DRIVER + "/gpus/" + address + "/information")) {
+        int colon = line.indexOf(':');
+        if (colon > 0 && !line.contains("??") && !line.endsWith("Unknown")) {
+          fields.put(line.substring(0, colon), line.substring(colon + 1).strip());
+        }
+      }
+      gpus.add(new Gpu("nvidia", fields.get("Model"), null, null, fields.get("Video BIOS")));
+    }
+    return gpus;
+  }
+
+  static @Nullable Integer switches(Root kernel, Pci pci) {
+    int count =
+        Math.max(
+            kernel.list(SWITCHES).size(),
+            (int) pci.devices().stream().filter(Pci.Device::isNvSwitch).count());
+    return count > 0 || pci.isListed() || kernel.has(DRIVER) ? count : null;
+  }
+
+  /**
+   * A container with its own processes, or /proc with hidepid, shows nothing of a running daemon.
+   * Where the kernel's own thread is in sight, so is everything else.
+   */
+  static @Nullable Boolean fabricManagerRunning(Root kernel, boolean captured) {
+    boolean allInSight = false;
+    for (String name : kernel.list("/proc")) {
+      String command =
+          Character.isDigit(name.charAt(0))
+              ? kernel.value("/proc/" + name + "/comm").orElse("")
+              : "";
+      if (command.startsWith("nv-fabricmanage")) {
+        return true;
+      }
+      allInSight |= captured ? !command.isEmpty() : command.equals("kthreadd");
+    }
+    return allInSight ? false : null;
+  }
+}

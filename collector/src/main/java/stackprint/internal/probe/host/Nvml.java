@@ -1,0 +1,138 @@
+package stackprint.internal.probe.host;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.sun.jna.Memory;
+import com.sun.jna.NativeLibrary;
+import com.sun.jna.Pointer;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import stackprint.internal.model.Gpu;
+import stackprint.internal.model.Version;
+import stackprint.internal.probe.files.Numbers;
+import stackprint.internal.process.Jvm;
+
+/**
+ * Asks NVML about the GPUs, in a JVM of its own. NVML can hang in the driver, and a process that
+ * holds it open blocks a reset of the GPUs.
+ */
+public final class Nvml {
+  private static final long DEADLINE_SECONDS = 10;
+  private static final int HEAP_MIB = 16;
+  private static final int BUFFER = 96;
+  private static final String ANSWER = "nvml\t";
+
+  /** The GPUs, or why NVML would not tell. */
+  record Answer(List<Gpu> gpus, @Nullable String error) {}
+
+  private final Process process;
+  private final long end = System.nanoTime() + TimeUnit.SECONDS.toNanos(DEADLINE_SECONDS);
+
+  private Nvml(Process process) {
+    this.process = process;
+  }
+
+  /** Starts to ask the library at this path, while the caller does other work. */
+  public static Optional<Nvml> ask(String library) {
+    List<String> command = Jvm.command(Nvml.class, HEAP_MIB);
+    command.add(library);
+    ProcessBuilder builder =
+        new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.DISCARD);
+    builder.environment().clear();
+    try {
+      return Optional.of(new Nvml(builder.start()));
+    } catch (IOException e) {
+      return Optional.empty();
+    }
+  }
+
+  /** Empty if the child itself failed, which says nothing of the GPUs. */
+  Optional<Answer> answer() {
+    try {
+      if (!process.waitFor(end - System.nanoTime(), TimeUnit.NANOSECONDS)) {
+        return Optional.of(new Answer(List.of(), "no answer within " + DEADLINE_SECONDS + " s"));
+      }
+      return process.exitValue() == 0
+          ? Optional.of(parse(new String(process.getInputStream().readAllBytes(), UTF_8)))
+          : Optional.empty();
+    } catch (IOException e) {
+      return Optional.empty();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return Optional.empty();
+    } finally {
+      process.destroyForcibly();
+    }
+  }
+
+  private static Answer parse(String output) {
+    List<Gpu> gpus = new ArrayList<>();
+    for (String line : output.split("\n")) {
+      String[] fields = line.split("\t", -1);
+      if (line.startsWith(ANSWER) && fields.length == 2) {
+        return new Answer(List.of(), fields[1]);
+      } else if (line.startsWith(ANSWER) && fields.length == 5) {
+        gpus.add(
+            new Gpu(
+                "nvidia",
+                orNull(fields[1]),
+                fields[2].isEmpty() ? null : Version.of(fields[2]),
+                Numbers.parse(fields[3]).orElse(null),
+                orNull(fields[4])));
+      }
+    }
+    return new Answer(gpus, null);
+  }
+
+  private static @Nullable String orNull(String text) {
+    return text.isEmpty() ? null : text;
+  }
+
+  /** The child: a line for each GPU, or one with an error. */
+  public static void main(String[] args) {
+    NativeLibrary nvml = NativeLibrary.getInstance(args[0]);
+    int status = nvml.getFunction("nvmlInit_v2").invokeInt(new Object[0]);
+    if (status != 0) {
+      System.out.println(
+          ANSWER + nvml.getFunction("nvmlErrorString").invokeString(new Object[] {status}, false));
+      return;
+    }
+    try (Memory out = new Memory(BUFFER)) {
+      int count = call(nvml, "nvmlDeviceGetCount_v2", out) ? out.getInt(0) : 0;
+      for (int i = 0; i < count; i++) {
+        if (call(nvml, "nvmlDeviceGetHandleByIndex_v2", i, out)) {
+          Pointer gpu = out.getPointer(0);
+          String model = call(nvml, "nvmlDeviceGetName", gpu, out, BUFFER) ? out.getString(0) : "";
+          String capability =
+              call(nvml, "nvmlDeviceGetCudaComputeCapability", gpu, out, out.share(4))
+                  ? out.getInt(0) + "." + out.getInt(4)
+                  : "";
+          String memory =
+              call(nvml, "nvmlDeviceGetMemoryInfo", gpu, out)
+                  ? Long.toString(out.getLong(0) >> 20)
+                  : "";
+          String vbios =
+              call(nvml, "nvmlDeviceGetVbiosVersion", gpu, out, BUFFER) ? out.getString(0) : "";
+          System.out.println(
+              ANSWER
+                  + String.join("\t", model, capability, memory, vbios.toLowerCase(Locale.ROOT)));
+        }
+      }
+    }
+    call(nvml, "nvmlShutdown");
+  }
+
+  /** An old driver lacks some functions. */
+  private static boolean call(NativeLibrary nvml, String function, Object... arguments) {
+    try {
+      return nvml.getFunction(function).invokeInt(arguments) == 0;
+    } catch (UnsatisfiedLinkError e) {
+      return false;
+    }
+  }
+}

@@ -1,0 +1,174 @@
+package stackprint.internal.probe.loader;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import stackprint.internal.model.LinkFault;
+import stackprint.internal.probe.elf.Library;
+import stackprint.internal.probe.elf.Symbols;
+import stackprint.internal.probe.files.Unreadable;
+
+/** What {@code ldd -r} would say of a batch of files, with nothing run. */
+public final class LinkCheck {
+  private static final int MOST_SYMBOLS_A_FILE = 12;
+  private static final List<String> TOOLCHAIN_VERSIONS =
+      List.of("GLIBC_", "GLIBCXX_", "CXXABI_", "GCC_");
+  private static final List<String> TOOLCHAIN =
+      List.of(
+          "libc.so",
+          "libm.so",
+          "libdl.so",
+          "librt.so",
+          "libpthread.so",
+          "libutil.so",
+          "ld-linux",
+          "libgcc_s.so",
+          "libstdc++.so");
+
+  /**
+   * One thing that a file imports and does not get.
+   *
+   * @param provider the loaded library that a version names
+   * @param wanted the import, for a symbol
+   */
+  public record Gap(
+      LinkFault.Kind kind,
+      String name,
+      Loaded importer,
+      @Nullable Loaded provider,
+      Symbols.@Nullable Import wanted) {
+    /** Whether another copy of the provider would fill it. */
+    public boolean isFilledBy(Library other) throws Unreadable {
+      return switch (kind) {
+        case LIBRARY -> name.equals(other.elf().soname());
+        case VERSION -> other.symbols().versions().contains(name);
+        case SYMBOL -> wanted != null && other.symbols().provides(wanted, Symbols.hash(name));
+      };
+    }
+  }
+
+  private final LinkMap map;
+
+  public LinkCheck(LinkMap map) {
+    this.map = map;
+  }
+
+  /** Whether every whole system has this library, so that a capture may leave it out. */
+  public static boolean isToolchain(String soname) {
+    return startsWithAny(soname, TOOLCHAIN);
+  }
+
+  /** A missing library hides the symbols that it would have had, so those are then not checked. */
+  public List<Gap> gaps(LinkMap.Batch batch) throws Unreadable {
+    List<Gap> gaps = new ArrayList<>();
+    boolean whole = true;
+    for (LinkMap.Failure failure : batch.failures()) {
+      Loaded asker = failure.request().asker();
+      String name = failure.request().name();
+      if (map.isWholeSystem() || !isToolchain(name)) {
+        whole = false;
+        if (asker != null
+            && failure.why() instanceof Lookup.Missing
+            && batch.added().contains(asker)) {
+          gaps.add(new Gap(LinkFault.Kind.LIBRARY, name, asker, null, null));
+        }
+      }
+    }
+    for (Loaded file : batch.added()) {
+      Set<String> lacking = checkVersions(file, gaps);
+      if (whole) {
+        checkSymbols(file, lacking, gaps);
+      }
+    }
+    return gaps;
+  }
+
+  /** A library that defines no versions at all only draws a warning from the loader. */
+  private Set<String> checkVersions(Loaded file, List<Gap> gaps) throws Unreadable {
+    Set<String> lacking = new HashSet<>();
+    for (Symbols.Need need : file.library().symbols().needs()) {
+      Loaded provider = map.find(need.soname()).orElse(null);
+      Collection<String> defined =
+          provider == null ? List.of() : provider.library().symbols().versions();
+      if (!defined.isEmpty() && !defined.contains(need.version())) {
+        lacking.add(need.version());
+        gaps.add(new Gap(LinkFault.Kind.VERSION, need.version(), file, provider, null));
+      }
+    }
+    return lacking;
+  }
+
+  /**
+   * The toolchain never adds a symbol to a version that it has released, so its versions are
+   * enough.
+   */
+  private void checkSymbols(Loaded file, Set<String> lacking, List<Gap> gaps) throws Unreadable {
+    List<Symbols.Import> imports =
+        file.library()
+            .symbols()
+            .imports(
+                need ->
+                    lacking.contains(need.version())
+                        || startsWithAny(need.version(), TOOLCHAIN_VERSIONS));
+    if (imports.isEmpty()) {
+      return;
+    }
+    List<Symbols> scope = scope(file);
+    int left = MOST_SYMBOLS_A_FILE;
+    for (Symbols.Import wanted : imports) {
+      if (!provided(wanted, scope) && !isLeftToTheProgram(wanted) && left-- > 0) {
+        Loaded provider =
+            wanted.need() == null ? null : map.find(wanted.need().soname()).orElse(null);
+        gaps.add(new Gap(LinkFault.Kind.SYMBOL, wanted.name(), file, provider, wanted));
+      }
+    }
+  }
+
+  /**
+   * All that is loaded, the likeliest first. The real scope of a module may be narrower, but
+   * whether a framework opens a library with RTLD_GLOBAL cannot be seen from outside.
+   */
+  private List<Symbols> scope(Loaded file) throws Unreadable {
+    Set<Loaded> order = new LinkedHashSet<>();
+    for (String name : file.library().elf().needed()) {
+      map.find(name).ifPresent(order::add);
+    }
+    order.addAll(map.files());
+    List<Symbols> scope = new ArrayList<>();
+    for (Loaded other : order) {
+      scope.add(other.library().symbols());
+    }
+    return scope;
+  }
+
+  private static boolean provided(Symbols.Import wanted, List<Symbols> scope) throws Unreadable {
+    long hash = Symbols.hash(wanted.name());
+    for (int i = 0; i < scope.size(); i++) {
+      if (scope.get(i).provides(wanted, hash)) {
+        // A file's imports come in runs from one library.
+        Collections.swap(scope, i, i / 2);
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** An extension takes these from the interpreter, which may be one that could not be read. */
+  private boolean isLeftToTheProgram(Symbols.Import wanted) {
+    return map.search().program() == null && startsWithAny(wanted.name(), List.of("Py", "_Py"));
+  }
+
+  private static boolean startsWithAny(String name, List<String> starts) {
+    for (String start : starts) {
+      if (name.startsWith(start)) {
+        return true;
+      }
+    }
+    return false;
+  }
+}

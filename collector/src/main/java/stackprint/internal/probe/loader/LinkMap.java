@@ -1,0 +1,152 @@
+package stackprint.internal.probe.loader;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import stackprint.internal.model.Via;
+import stackprint.internal.probe.elf.Library;
+import stackprint.internal.probe.loader.Loaded.Request;
+import stackprint.internal.probe.loader.Lookup.Found;
+
+/** The files of one process, loaded as glibc loads them: breadth first, and each soname once. */
+public final class LinkMap {
+  /** Far more than a real process has. It bounds what a made-up file can cost. */
+  private static final int MOST_FILES = 4096;
+
+  /** A name that was asked for and not loaded. */
+  public record Failure(Request request, Lookup why) {}
+
+  /** What one start or one dlopen added, and what it could not. */
+  public record Batch(List<Loaded> added, List<Failure> failures) {}
+
+  /** What is at hand when the search finds nothing, such as a driver that a container is given. */
+  public interface Fallback {
+    Optional<Found> find(String name);
+  }
+
+  private final Search search;
+  private final List<Loaded> files = new ArrayList<>();
+  private final List<Fallback> fallbacks = new ArrayList<>();
+
+  public LinkMap(Search search) {
+    this.search = search;
+    Loaded program = search.program();
+    if (program != null) {
+      files.add(program);
+    }
+    search
+        .glibc()
+        .loader()
+        .ifPresent(loader -> files.add(new Loaded(loader, loader.path(), Via.PATH, null)));
+  }
+
+  public Search search() {
+    return search;
+  }
+
+  /** In the order of loading. */
+  public List<Loaded> files() {
+    return files;
+  }
+
+  /** Whether the tree has a dynamic loader, as a whole system does and a capture may not. */
+  public boolean isWholeSystem() {
+    return search.glibc().loader().isPresent();
+  }
+
+  public void fallBackOn(Fallback fallback) {
+    fallbacks.add(fallback);
+  }
+
+  /** What is mapped before {@code main}: the preloads, then all that they and the program need. */
+  public Batch start(Map<String, String> environment) {
+    Batch batch = new Batch(new ArrayList<>(), new ArrayList<>());
+    Loaded program = search.program();
+    if (program != null) {
+      batch.added.add(program);
+    }
+    preload(environment.getOrDefault("LD_PRELOAD", ""), Via.LD_PRELOAD, batch);
+    preload(String.join(" ", search.root().lines("/etc/ld.so.preload")), Via.LD_SO_PRELOAD, batch);
+    loadNeeded(batch);
+    return batch;
+  }
+
+  /** A preload that cannot be loaded is only warned of. */
+  private void preload(String list, Via via, Batch batch) {
+    for (String name : list.replace(':', ' ').replace('\t', ' ').split(" ")) {
+      if (!name.isEmpty()) {
+        load(
+            new Request(search.program(), name),
+            search.program(),
+            via,
+            new Batch(batch.added, new ArrayList<>()));
+      }
+    }
+  }
+
+  /** As {@code dlopen}. The caller's search path finds the file, but is not handed down to it. */
+  public Batch open(String name, @Nullable Loaded caller, @Nullable Via via) {
+    Batch batch = new Batch(new ArrayList<>(), new ArrayList<>());
+    load(new Request(caller, name), null, via, batch);
+    loadNeeded(batch);
+    return batch;
+  }
+
+  public Optional<Loaded> find(String name) {
+    for (Loaded file : files) {
+      if (file.answersTo(name)) {
+        return Optional.of(file);
+      }
+    }
+    return Optional.empty();
+  }
+
+  private void loadNeeded(Batch batch) {
+    for (int i = 0; i < batch.added.size() && files.size() < MOST_FILES; i++) {
+      Loaded asker = batch.added.get(i);
+      for (String name : asker.library().elf().needed()) {
+        load(new Request(asker, name), asker, null, batch);
+      }
+    }
+  }
+
+  private void load(Request request, @Nullable Loaded parent, @Nullable Via via, Batch batch) {
+    Optional<Loaded> known = find(request.name());
+    if (known.isEmpty()) {
+      Lookup lookup = lookUp(request);
+      if (!(lookup instanceof Found found)) {
+        batch.failures.add(new Failure(request, lookup));
+        return;
+      }
+      known = sameFile(found.library());
+      if (known.isEmpty()) {
+        known =
+            Optional.of(
+                new Loaded(found.library(), found.path(), via == null ? found.via() : via, parent));
+        files.add(known.get());
+        batch.added.add(known.get());
+      }
+    }
+    known.get().requests().add(request);
+  }
+
+  public Optional<Loaded> sameFile(Library library) {
+    for (Loaded file : files) {
+      if (file.library().isSameFile(library)) {
+        return Optional.of(file);
+      }
+    }
+    return Optional.empty();
+  }
+
+  /** What a request would find, were nothing of its name loaded. */
+  public Lookup lookUp(Request request) {
+    Lookup lookup = search.first(request.name(), request.asker());
+    for (int i = 0; lookup instanceof Lookup.Missing && i < fallbacks.size(); i++) {
+      lookup = fallbacks.get(i).find(request.name()).map(Lookup.class::cast).orElse(lookup);
+    }
+    return lookup;
+  }
+}

@@ -1,0 +1,70 @@
+package stackprint.internal.probe.loader;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import stackprint.internal.model.Via;
+import stackprint.internal.probe.elf.Library;
+import stackprint.internal.probe.files.Paths;
+
+/** A file in a process: the program, or a library. */
+public final class Loaded {
+  /**
+   * That a file asked for a name, and got this one. A null asker is a program that is not known.
+   */
+  public record Request(@Nullable Loaded asker, String name) {}
+
+  private final Library library;
+  private final String opened;
+  private final @Nullable Via via;
+  private final @Nullable Loaded parent;
+  private final List<Request> requests = new ArrayList<>();
+
+  /**
+   * A file that the loader has opened.
+   *
+   * @param opened the path as the loader had it: $ORIGIN is its folder, with no symlink followed
+   * @param parent the file whose DT_NEEDED brought it in; what dlopen brings has none
+   */
+  public Loaded(Library library, String opened, @Nullable Via via, @Nullable Loaded parent) {
+    this.library = library;
+    this.opened = opened;
+    this.via = via;
+    this.parent = parent;
+  }
+
+  public Library library() {
+    return library;
+  }
+
+  public String path() {
+    return library.path();
+  }
+
+  public @Nullable Via via() {
+    return via;
+  }
+
+  /** In order, so the first is the one that loaded it. */
+  public List<Request> requests() {
+    return requests;
+  }
+
+  String origin() {
+    return Paths.parent(opened);
+  }
+
+  @Nullable Loaded parent() {
+    return parent;
+  }
+
+  /** Whether the loader would hand it out for this name without a search. */
+  boolean answersTo(String name) {
+    for (Request request : requests) {
+      if (request.name.equals(name)) {
+        return true;
+      }
+    }
+    return name.equals(opened) || name.equals(library.elf().soname());
+  }
+}

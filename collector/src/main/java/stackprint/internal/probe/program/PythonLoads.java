@@ -1,0 +1,98 @@
+package stackprint.internal.probe.program;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import stackprint.internal.probe.components.Catalogue;
+import stackprint.internal.probe.components.Kind;
+import stackprint.internal.probe.components.Wheels;
+import stackprint.internal.probe.files.Paths;
+import stackprint.internal.probe.files.Root;
+
+/** The libraries that importing a framework opens, in its order. */
+public final class PythonLoads {
+  /** For each framework, how the paths of the files that it opens start, from site-packages. */
+  private static final Map<String, List<String>> OPENS =
+      Map.of(
+          "torch",
+              List.of(
+                  "torch/lib/libtorch_global_deps.",
+                  "torch/_C.",
+                  "torch/lib/libtorch_cuda.",
+                  "torch/lib/libtorch_hip.",
+                  "torch/lib/libtorch_cpu."),
+          "paddle", List.of("paddle/base/libpaddle.", "paddle/fluid/libpaddle."),
+          "jax",
+              List.of(
+                  "jax_plugins/xla_cuda13/xla_cuda_plugin.",
+                  "jax_plugins/xla_cuda12/xla_cuda_plugin."),
+          "cupy", List.of("cupy_backends/cuda/api/runtime.", "cupy_backends/cuda/libs/nccl."),
+          "mpi4py", List.of("mpi4py/MPI.cpython", "mpi4py/MPI.abi3"));
+
+  private static final List<String> FRAMEWORKS =
+      List.of("torch", "paddle", "jax", "cupy", "mpi4py");
+
+  private final Python python;
+  private final Root root;
+
+  public PythonLoads(Python python) {
+    this.python = python;
+    this.root = python.root();
+  }
+
+  /** Where there is no script to read, the first framework that is installed is assumed. */
+  public List<String> files() {
+    List<String> imported =
+        Imports.of(python, FRAMEWORKS)
+            .orElseGet(
+                () -> FRAMEWORKS.stream().filter(name -> site(name).isPresent()).limit(1).toList());
+    List<String> files = new ArrayList<>();
+    for (String framework : imported) {
+      site(framework).ifPresent(site -> addFiles(framework, site, files));
+    }
+    return files;
+  }
+
+  private Optional<String> site(String framework) {
+    return python.path().stream()
+        .filter(entry -> root.has(entry + "/" + framework + "/__init__.py"))
+        .findFirst()
+        .or(
+            () ->
+                python.path().stream()
+                    .filter(
+                        entry -> entry.endsWith("-packages") && root.has(entry + "/" + framework))
+                    .findFirst());
+  }
+
+  private void addFiles(String framework, String site, List<String> files) {
+    for (String start : OPENS.getOrDefault(framework, List.of())) {
+      String folder = site + "/" + Paths.parent(start);
+      root.list(folder).stream()
+          .filter(name -> name.startsWith(Paths.name(start)) && name.endsWith(".so"))
+          .findFirst()
+          .ifPresent(name -> files.add(folder + "/" + name));
+      // Recent releases then open each of NVIDIA's wheels by its path, even if another copy is
+      // loaded.
+      if (start.endsWith("global_deps.")
+          && root.text(site + "/torch/__init__.py", 1 << 18)
+              .orElse("")
+              .contains("_preload_cuda_deps()")) {
+        for (Kind kind : Catalogue.KINDS) {
+          kind.sonames().stream()
+              .flatMap(soname -> inWheels(soname).stream())
+              .findFirst()
+              .ifPresent(files::add);
+        }
+      }
+    }
+  }
+
+  /** A library in one of NVIDIA's wheels. PyTorch looks there for what the loader cannot find. */
+  public Optional<String> inWheels(String soname) {
+    return python.path().stream()
+        .flatMap(entry -> Wheels.library(root, entry, soname).stream())
+        .findFirst();
+  }
+}

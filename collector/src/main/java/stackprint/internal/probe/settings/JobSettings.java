@@ -1,0 +1,182 @@
+package stackprint.internal.probe.settings;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import stackprint.internal.model.ConfLine;
+import stackprint.internal.model.Digest;
+import stackprint.internal.model.Launch;
+import stackprint.internal.model.Limits;
+import stackprint.internal.model.NamedFile;
+import stackprint.internal.model.Settings;
+import stackprint.internal.probe.files.Entry;
+import stackprint.internal.probe.files.Numbers;
+import stackprint.internal.probe.files.Paths;
+import stackprint.internal.probe.files.Unreadable;
+
+/** Gathers what a job tells its libraries, and the limits that it runs under. */
+public final class JobSettings {
+  private static final List<String> XML_FILES = List.of("NCCL_TOPO_FILE", "NCCL_GRAPH_FILE");
+  private static final List<String> OTHER_FILES =
+      List.of("NCCL_CONF_FILE", "NCCL_TUNER_CONFIG_FILE");
+  private static final List<String> IMAGE_VARIABLES =
+      List.of(
+          "APPTAINER_CONTAINER",
+          "SINGULARITY_CONTAINER",
+          "SLURM_SPANK__SLURM_SPANK_OPTION_pyxis_container_image",
+          "_SLURM_SPANK_OPTION_pyxis_container_image",
+          "SLURM_CONTAINER",
+          "SHIFTER_IMAGEREQUEST");
+  private static final long GIB = 1L << 30;
+  private static final int MOST_XML = 4 << 20;
+  private static final int MOST_MODULES = 256;
+
+  private JobSettings() {}
+
+  /**
+   * The settings, given what runs. A null image is the one that the job's variables name, if any.
+   */
+  public static Settings read(
+      Context job,
+      List<ConfLine> conf,
+      @Nullable String program,
+      @Nullable String unfollowed,
+      @Nullable String image) {
+    Map<String, String> variables = Variables.ofStack(job.environment());
+    Settings told = new Settings(variables, conf, Map.of(), Limits.UNKNOWN, Launch.UNKNOWN);
+    Map<String, NamedFile> files = new HashMap<>();
+    for (List<String> names : List.of(XML_FILES, OTHER_FILES)) {
+      for (String name : names) {
+        String path = told.value(name).orElse("");
+        if (!path.isEmpty()) {
+          files.put(name, namedFile(job, job.path(path), XML_FILES.contains(name)));
+        }
+      }
+    }
+    List<String> modules = new ArrayList<>();
+    for (String module : job.variable("LOADEDMODULES").split(":")) {
+      if (!module.isEmpty() && modules.size() < MOST_MODULES) {
+        modules.add(module);
+      }
+    }
+    Launch launch =
+        new Launch(
+            program, unfollowed, pmi(job), image == null ? image(job) : image, modules, null);
+    return new Settings(variables, conf, files, limits(job), launch);
+  }
+
+  private static NamedFile namedFile(Context job, String path, boolean xml) {
+    try {
+      if (job.root()
+          .resolve(path)
+          .filter(entry -> entry.type() == Entry.Type.SPECIAL)
+          .isPresent()) {
+        // Such as /dev/null, which people name to switch a file off.
+        return new NamedFile(NamedFile.State.PRESENT, null, null);
+      }
+      Optional<byte[]> bytes = job.root().read(path, xml ? MOST_XML : 1);
+      if (bytes.isEmpty() || !xml) {
+        boolean leftOut = job.captured() && Paths.under(path, "/dev");
+        return new NamedFile(
+            bytes.isPresent() ? NamedFile.State.PRESENT : leftOut ? null : NamedFile.State.MISSING,
+            null,
+            null);
+      }
+      long gpus =
+          Pattern.compile("<gpu\\b[^>]*\\bdev=\"(\\w+)\"")
+              .matcher(new String(bytes.get(), UTF_8))
+              .results()
+              .map(found -> found.group(1))
+              .distinct()
+              .count();
+      return new NamedFile(
+          NamedFile.State.PRESENT, Digest.of(bytes.get()), gpus == 0 ? null : (int) gpus);
+    } catch (Unreadable e) {
+      return new NamedFile(
+          e.kind() == Unreadable.Cause.TIMED_OUT ? null : NamedFile.State.UNREADABLE, null, null);
+    }
+  }
+
+  private static @Nullable String image(Context job) {
+    for (String name : IMAGE_VARIABLES) {
+      if (!job.variable(name).isEmpty()) {
+        return Variables.shown(name, job.variable(name));
+      }
+    }
+    return null;
+  }
+
+  /** Each kind of server leaves its own variables in a task. */
+  private static @Nullable String pmi(Context job) {
+    Map<String, String> set = job.environment();
+    if (set.containsKey("OMPI_COMM_WORLD_SIZE") || set.containsKey("MPI_LOCALNRANKS")) {
+      return null;
+    }
+    if (set.containsKey("SLURM_STEP_NUM_TASKS")) {
+      if (set.containsKey("PMIX_RANK")) {
+        return "pmix";
+      } else if (set.containsKey("PMI_CONTROL_PORT")) {
+        return "cray_shasta";
+      }
+      return set.containsKey("PMI_FD") ? "pmi2" : "none";
+    }
+    if (set.containsKey("SLURM_MPI_TYPE")) {
+      return job.variable("SLURM_MPI_TYPE");
+    }
+    String file = set.getOrDefault("SLURM_CONF", "/etc/slurm/slurm.conf");
+    return job.root()
+        .text(job.path(file), 1 << 20)
+        .map(text -> Pattern.compile("(?im)^\\s*MpiDefault\\s*=\\s*(\\w+)").matcher(text))
+        .filter(Matcher::find)
+        .map(found -> found.group(1))
+        .orElse(null);
+  }
+
+  private static Limits limits(Context job) {
+    List<String> table = job.kernel().lines(job.proc() + "/limits");
+    Optional<Long> shm = job.captured() ? mountedShm(job) : job.root().capacity("/dev/shm");
+    // It defaults to half of the memory, which differs by a few pages between equal nodes.
+    return new Limits(
+        soft(table, "Max locked memory"),
+        soft(table, "Max stack size"),
+        shm.map(size -> size > GIB ? Long.highestOneBit(size) : size).orElse(null));
+  }
+
+  private static @Nullable Long soft(List<String> table, String name) {
+    for (String line : table) {
+      if (line.startsWith(name)) {
+        String value = line.substring(name.length()).strip().split(" ")[0];
+        return value.equals("unlimited")
+            ? Long.valueOf(Limits.UNLIMITED)
+            : Numbers.parse(value).orElse(null);
+      }
+    }
+    return null;
+  }
+
+  /** The last mount on /dev/shm is the one on top. */
+  private static Optional<Long> mountedShm(Context job) {
+    Optional<Long> size = Optional.empty();
+    Pattern mount =
+        Pattern.compile(" /dev/shm .*\\bsize=(\\d{1,15})([kmg]?)\\b", Pattern.CASE_INSENSITIVE);
+    for (String table :
+        List.of("/proc/mounts", job.proc() + "/mounts", job.proc() + "/mountinfo")) {
+      for (String line : job.kernel().lines(table)) {
+        Matcher found = mount.matcher(line);
+        if (found.find()) {
+          int power = List.of("", "k", "m", "g").indexOf(found.group(2).toLowerCase(Locale.ROOT));
+          size = Optional.of(Long.parseLong(found.group(1)) << (10 * power));
+        }
+      }
+    }
+    return size;
+  }
+}

@@ -1,0 +1,88 @@
+package stackprint.internal.probe.settings;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import stackprint.internal.model.ConfLine;
+import stackprint.internal.model.Version;
+import stackprint.internal.probe.files.Paths;
+import stackprint.internal.probe.files.Root;
+
+/** The nccl.conf files, read exactly as one release of NCCL reads them. */
+public final class NcclConf {
+  private static final int MOST_BYTES = 1 << 16;
+  private static final int MOST_LINES = 256;
+
+  /** NCCL cuts names and values here. */
+  private static final int LONGEST = 1023;
+
+  private NcclConf() {}
+
+  /** The lines of the user's file and then the system's. Neither overrides the environment. */
+  public static List<ConfLine> read(Context job, Version nccl) {
+    List<ConfLine> lines = new ArrayList<>();
+    String named = job.variable("NCCL_CONF_FILE");
+    Optional<String> own =
+        !named.isEmpty() && nccl.atLeast("2.23.4")
+            ? Optional.of(job.path(named))
+            : home(job, nccl).map(home -> Paths.join(home, ".nccl.conf"));
+    own.ifPresent(file -> read(job.root(), file, nccl, lines));
+    if (!own.equals(Optional.of("/etc/nccl.conf"))) {
+      read(job.root(), "/etc/nccl.conf", nccl, lines);
+    }
+    return lines;
+  }
+
+  /**
+   * The password database's until 2.30.3. $HOME stands in for a directory service, which cannot be
+   * asked.
+   */
+  private static Optional<String> home(Context job, Version nccl) {
+    Optional<String> variable =
+        Optional.of(job.variable("HOME")).filter(home -> home.startsWith("/"));
+    if (nccl.atLeast("2.30.3")) {
+      return variable;
+    }
+    String uid = job.uid().orElse("");
+    for (String line : job.root().lines("/etc/passwd")) {
+      String[] fields = line.split(":");
+      if (fields.length > 5 && fields[2].equals(uid)) {
+        return Optional.of(fields[5]);
+      }
+    }
+    return variable;
+  }
+
+  private static void read(Root root, String file, Version nccl, List<ConfLine> lines) {
+    int number = 0;
+    for (String raw : root.text(file, MOST_BYTES).orElse("").split("\n")) {
+      number++;
+      String line =
+          raw.endsWith("\r") && nccl.atLeast("2.30.3") ? raw.substring(0, raw.length() - 1) : raw;
+      int equals = line.indexOf('=');
+      String name = cut(equals < 0 ? line : line.substring(0, equals));
+      Optional<String> meant = meant(name);
+      if (meant.isPresent() && lines.size() < MOST_LINES) {
+        lines.add(
+            new ConfLine(
+                file,
+                number,
+                name,
+                equals < 0 ? null : Variables.shown(meant.get(), cut(line.substring(equals + 1)))));
+      }
+    }
+  }
+
+  /** The recorded variable that a line was meant to set, even if it does not. */
+  private static Optional<String> meant(String name) {
+    if (name.replace("\uFEFF", "").strip().startsWith("#")) {
+      return Optional.empty();
+    }
+    return Stream.of(name.split("\\W+")).filter(Variables::isRecorded).findFirst();
+  }
+
+  private static String cut(String text) {
+    return text.length() > LONGEST ? text.substring(0, LONGEST) : text;
+  }
+}

@@ -1,0 +1,206 @@
+package stackprint.internal.text;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import stackprint.internal.model.Absence;
+import stackprint.internal.model.Build;
+import stackprint.internal.model.Component;
+import stackprint.internal.model.ConfLine;
+import stackprint.internal.model.Feature;
+import stackprint.internal.model.Fingerprint;
+import stackprint.internal.model.Identity;
+import stackprint.internal.model.Json;
+import stackprint.internal.model.Libraries;
+import stackprint.internal.model.LinkFault;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.Settings;
+import stackprint.internal.model.Unknown;
+
+/** A fingerprint as a person pastes it into a bug report. */
+public final class FingerprintText {
+  private final boolean markdown;
+  private final StringBuilder text = new StringBuilder();
+
+  private FingerprintText(boolean markdown) {
+    this.markdown = markdown;
+  }
+
+  public static String of(Fingerprint fingerprint, boolean markdown) {
+    FingerprintText page = new FingerprintText(markdown);
+    Libraries libraries = fingerprint.stack().libraries();
+    Settings settings = fingerprint.stack().settings();
+    String program = settings.launch().program();
+    page.line(
+        fingerprint.node()
+            + ", "
+            + Json.word(fingerprint.view())
+            + " view"
+            + (program == null ? "" : " of " + program)
+            + ", digest "
+            + fingerprint.stack().digest().brief());
+    if (settings.launch().unfollowed() != null) {
+      page.line("Not followed: " + settings.launch().unfollowed());
+    }
+    page.add(components(libraries));
+    page.add(links(libraries));
+    page.add(HostText.of(fingerprint.stack()));
+    page.add(variables(settings, fingerprint.identity()));
+    return page.text.toString();
+  }
+
+  /** What {@code identify} prints. */
+  public static String ofFiles(List<Component> components, boolean markdown) {
+    Grid grid = new Grid("COMPONENT", "VERSION", "PATH", "READ FROM");
+    for (Component component : components) {
+      grid.row(
+          component.name(),
+          version(component),
+          String.valueOf(component.path()),
+          String.join("; ", notes(component, component.versionFrom())));
+    }
+    return !grid.hasRows() ? "" : markdown ? grid.markdown() : grid.text();
+  }
+
+  private void line(String line) {
+    text.append(markdown ? Escape.markdown(line) + "\n" : Escape.terminal(line)).append('\n');
+  }
+
+  private void add(Grid grid) {
+    if (grid.hasRows()) {
+      text.append(text.toString().endsWith("\n\n") ? "" : "\n")
+          .append(markdown ? grid.markdown() : grid.text());
+    }
+  }
+
+  private static Grid components(Libraries libraries) {
+    Grid grid = new Grid("COMPONENT", "VERSION", "PATH", "WHY");
+    for (Component component : libraries.components()) {
+      addComponent(grid, component, why(component));
+    }
+    for (Component component : libraries.reachable()) {
+      addComponent(grid, component, "within reach, not loaded; " + why(component));
+    }
+    for (Component component : libraries.notLoaded()) {
+      addComponent(grid, component, "installed, not loaded");
+    }
+    for (Absence absence : libraries.absent()) {
+      if (absence.soughtBy() != null) {
+        String tried =
+            absence.sought().isEmpty()
+                ? "switched off for "
+                : String.join(", ", absence.sought()) + " sought by ";
+        grid.row(absence.name(), "absent", "", tried + fileName(absence.soughtBy()));
+      }
+    }
+    for (Unknown unknown : libraries.unknown()) {
+      grid.row(
+          Names.ALL.contains(unknown.subject()) ? unknown.subject() : "",
+          "unknown",
+          "",
+          unknown.reason());
+    }
+    return grid;
+  }
+
+  private static void addComponent(Grid grid, Component component, String why) {
+    grid.row(
+        component.name(),
+        version(component),
+        Objects.requireNonNullElse(component.path(), ""),
+        String.join("; ", notes(component, why)));
+    for (Component.Copy copy : component.shadowed()) {
+      grid.row(
+          "  shadows",
+          copy.version() == null ? "-" : copy.version().toString(),
+          copy.path(),
+          copy.via() == null ? "" : copy.via().phrase());
+    }
+  }
+
+  private static String version(Component component) {
+    return component.version() != null
+        ? component.version().toString()
+        : component.has(Feature.STUB) ? "stub" : "-";
+  }
+
+  private static String why(Component component) {
+    String rule = component.via() == null ? "" : component.via().phrase();
+    return component.neededBy() == null ? rule : rule + ", for " + fileName(component.neededBy());
+  }
+
+  private static String fileName(String path) {
+    return path.substring(path.lastIndexOf('/') + 1);
+  }
+
+  private static List<String> notes(Component component, @Nullable String first) {
+    List<String> notes = new ArrayList<>();
+    Build build = component.built();
+    if (first != null && !first.isEmpty()) {
+      notes.add(first);
+    }
+    if (build.cuda() != null) {
+      notes.add("built with CUDA " + build.cuda());
+    }
+    if (component.has(Feature.TRACE)) {
+      notes.add("TRACE build");
+    }
+    if (component.has(Feature.FORWARD_COMPAT)) {
+      notes.add("forward compatibility");
+    }
+    if (component.has(Feature.OPEN_MODULE)) {
+      notes.add("open module");
+    }
+    if (!build.netLevels().isEmpty()) {
+      notes.add("plugin levels " + levels(build.netLevels()));
+    }
+    if (!build.tunerLevels().isEmpty()) {
+      notes.add("tuner levels " + levels(build.tunerLevels()));
+    }
+    return notes;
+  }
+
+  private static String levels(List<Integer> levels) {
+    int first = levels.get(0);
+    int last = levels.get(levels.size() - 1);
+    return levels.size() > 1 && last - first + 1 == levels.size()
+        ? first + "-" + last
+        : levels.stream().map(String::valueOf).collect(Collectors.joining(","));
+  }
+
+  private static Grid links(Libraries libraries) {
+    Grid grid = new Grid("UNRESOLVED", "NAME", "NEEDED BY", "EXPECTED IN");
+    for (LinkFault fault : libraries.links()) {
+      String provider =
+          Objects.requireNonNullElse(
+              fault.provider(), Objects.requireNonNullElse(fault.component(), ""));
+      grid.row(
+          Json.word(fault.kind()),
+          fault.name(),
+          fault.neededBy(),
+          provider + (fault.remedy() == null ? "" : "; " + fault.remedy() + " has it"));
+    }
+    return grid;
+  }
+
+  private static Grid variables(Settings settings, Identity identity) {
+    Grid grid = new Grid("VARIABLE", "VALUE", "FROM");
+    Map<String, String> variables = new TreeMap<>(settings.variables());
+    variables.putAll(identity.variables());
+    variables.forEach((name, value) -> grid.row(name, value, "environment"));
+    for (ConfLine line : settings.conf()) {
+      boolean counts =
+          settings.origin(line.name()).filter(line::equals).isPresent()
+              && line.name().matches("\\w+");
+      grid.row(
+          line.name(),
+          Objects.requireNonNullElse(line.value(), ""),
+          line.file() + ":" + line.line() + (counts ? "" : ", to no effect"));
+    }
+    return grid;
+  }
+}

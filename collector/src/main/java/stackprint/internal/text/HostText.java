@@ -1,0 +1,143 @@
+package stackprint.internal.text;
+
+import java.util.Collections;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import stackprint.internal.model.Gpu;
+import stackprint.internal.model.Hardware;
+import stackprint.internal.model.Json;
+import stackprint.internal.model.Launch;
+import stackprint.internal.model.Limits;
+import stackprint.internal.model.Nic;
+import stackprint.internal.model.Stack;
+
+/** The rows of {@code show} that are about the node and the launch. What is unknown has none. */
+final class HostText {
+  private final Grid grid = new Grid("NODE", "");
+
+  private HostText() {}
+
+  static Grid of(Stack stack) {
+    HostText rows = new HostText();
+    Hardware hardware = stack.hardware();
+    rows.add(
+        "machine",
+        hardware.arch(),
+        hardware.cpuVendor(),
+        hardware.product(),
+        Boolean.TRUE.equals(hardware.virtual()) ? "virtual" : null);
+    rows.addGpus(hardware);
+    for (Nic nic : Objects.requireNonNullElse(hardware.nics(), List.<Nic>of())) {
+      rows.add(
+          nic.name(),
+          nic.fabric() == null ? null : Json.word(nic.fabric()),
+          labelled("firmware ", nic.firmware(), ""),
+          joined(nic.ports(), HostText::port, "; "));
+    }
+    rows.add("idle adapters", joined(hardware.idleAdapters(), id -> id, ", "));
+    rows.add(
+        "interfaces",
+        joined(
+            hardware.interfaces(),
+            net -> net.name() + (Boolean.FALSE.equals(net.up()) ? " (down)" : ""),
+            ", "));
+    rows.add("kernel modules", joined(hardware.modules(), name -> name, ", "));
+    rows.add(
+        "PCI",
+        hardware.iommu() == null ? null : "IOMMU " + Json.word(hardware.iommu()),
+        hardware.acs() == null ? null : "ACS " + (hardware.acs() ? "on" : "off"));
+    Limits limits = stack.settings().limits();
+    rows.add(
+        "limits",
+        labelled("locked memory ", size(limits.memlock()), ""),
+        labelled("stack ", size(limits.stack()), ""),
+        labelled("/dev/shm ", size(limits.shm()), ""));
+    Launch launch = stack.settings().launch();
+    rows.add("PMI", launch.pmi());
+    rows.add("image", launch.image());
+    rows.add("modules", joined(launch.modules(), name -> name, ", "));
+    rows.add(
+        "Python packages",
+        joined(
+            List.copyOf(stack.libraries().packages().entrySet()),
+            entry -> entry.getKey() + " " + entry.getValue(),
+            ", "));
+    return rows.grid;
+  }
+
+  private void addGpus(Hardware hardware) {
+    List<Gpu> gpus = hardware.gpus();
+    if (gpus != null && gpus.isEmpty()) {
+      add("GPUs", "none");
+    }
+    for (Gpu gpu : new LinkedHashSet<>(Objects.requireNonNullElse(gpus, List.<Gpu>of()))) {
+      int count = gpus == null ? 0 : Collections.frequency(gpus, gpu);
+      add(
+          "GPUs",
+          count + " x " + Objects.requireNonNullElse(gpu.model(), gpu.vendor()),
+          labelled("compute capability ", gpu.capability(), ""),
+          labelled("", gpu.memoryMib(), " MiB"),
+          labelled("VBIOS ", gpu.vbios(), ""));
+    }
+    add("NVML", hardware.nvmlError());
+    if (hardware.nvswitches() != null && hardware.nvswitches() > 0) {
+      Boolean running = hardware.fabricManagerRunning();
+      add(
+          "NVSwitches",
+          hardware.nvswitches().toString(),
+          running == null ? null : "Fabric Manager " + (running ? "running" : "not running"));
+    }
+  }
+
+  private static String port(Nic.Port port) {
+    String gids =
+        joined(
+            port.gids(),
+            gid ->
+                gid.index()
+                    + " "
+                    + Objects.requireNonNullElse(gid.type(), "")
+                    + (gid.scope() == null ? "" : " " + Json.word(gid.scope())),
+            ", ");
+    return parts(
+        "port " + port.number() + (port.state() == null ? "" : " " + port.state()),
+        labelled("", port.rateGbps(), " Gb/s"),
+        labelled("MTU ", port.mtu(), ""),
+        labelled("GIDs ", gids, ""));
+  }
+
+  private static @Nullable String size(@Nullable Long bytes) {
+    if (bytes == null || bytes == Limits.UNLIMITED) {
+      return bytes == null ? null : "unlimited";
+    }
+    int power = bytes < 1 << 10 ? 0 : Math.min(3, (63 - Long.numberOfLeadingZeros(bytes)) / 10);
+    return (bytes >> (10 * power)) + " " + List.of("bytes", "KiB", "MiB", "GiB").get(power);
+  }
+
+  private static @Nullable String labelled(String before, @Nullable Object value, String after) {
+    return value == null ? null : before + value + after;
+  }
+
+  private static <T> @Nullable String joined(
+      @Nullable List<T> items, Function<T, String> words, String between) {
+    return items == null || items.isEmpty()
+        ? null
+        : items.stream().map(words).collect(Collectors.joining(between));
+  }
+
+  private static String parts(@Nullable String... parts) {
+    return Stream.of(parts).filter(Objects::nonNull).collect(Collectors.joining(", "));
+  }
+
+  private void add(String label, @Nullable String... parts) {
+    String text = parts(parts);
+    if (!text.isEmpty()) {
+      grid.row(label, text);
+    }
+  }
+}

@@ -1,0 +1,49 @@
+package stackprint.internal.cli;
+
+import java.util.ArrayList;
+import stackprint.internal.model.BadInput;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import stackprint.internal.model.Component;
+import stackprint.internal.text.FingerprintText;
+import stackprint.internal.model.Json;
+import java.util.List;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import java.nio.file.Path;
+import stackprint.internal.probe.Probe;
+/** {@code stackprint identify}. A bad file gets its line on stderr, and the rest are still read. */
+@Command(
+    name = "identify",
+    description = "Prints the component and version of library files, without loading them.",
+    mixinStandardHelpOptions = true,
+    footer = "%nExample:%n  stackprint identify /usr/lib/x86_64-linux-gnu/libnccl.so.2")
+final class IdentifyCommand implements Callable<Integer> {
+  private final Terminal terminal;
+
+  @Parameters(paramLabel = "FILE", arity = "1..*", description = "A library, for x86-64 or aarch64.")
+  private List<Path> files = new ArrayList<>();
+
+  @Option(names = "--format", paramLabel = "FORMAT", description = "text, json or markdown.")
+  private Format format = Format.TEXT;
+
+  IdentifyCommand(Terminal terminal) {
+    this.terminal = terminal;
+  }
+
+  @Override
+  public Integer call() {
+    List<Component> components = new ArrayList<>();
+    int exit = 0;
+    for (Path file : files) {
+      try {
+        components.addAll(Probe.identify(file));
+      } catch (BadInput e) {
+        terminal.complain(String.valueOf(e.getMessage()));
+        exit = Cli.COULD_NOT;
+      }
+    }
+    terminal.out().print(format == Format.JSON ? Json.pretty(components) : FingerprintText.ofFiles(components, format == Format.MARKDOWN));
+    return exit;
+  }
+}
