@@ -2,8 +2,40 @@ package stackprint.internal.config;
 
 /** The keys of the hooks, the watcher and the exchange. */
 public enum NodeKey implements Key {
+  /** The partitions whose jobs are watched; all, if empty. */
+  PARTITIONS(""),
+  /** Partitions whose jobs are left alone. */
+  SKIP_PARTITIONS(""),
+  /** The users whose jobs are watched; all, if empty. */
+  USERS(""),
+  /** Users whose jobs are left alone. */
+  SKIP_USERS(""),
+  /** on keeps the history, and neither starts a step in a job nor writes to its output. */
+  RECORD_ONLY("off"),
+  /** The least severity that is written to a job's output. */
+  LEAST_SEVERITY("warning"),
   /** on, or off to compare nodes on the server alone. */
-  EXCHANGE("on");
+  EXCHANGE("on"),
+  /** The most exchanges in one job. */
+  EXCHANGE_LIMIT("6"),
+  /** How long ranks wait for each other in MPI before they answer through srun's output. */
+  EXCHANGE_SECONDS("6"),
+  /** NAME=VALUE for the ranks' environment. May be given many times. */
+  EXCHANGE_VARIABLE(""),
+  /** What the exchange gives srun's --mpi; none leaves MPI out. */
+  PMI("pmix"),
+  /** The libmpi that the ranks load. */
+  MPI_LIBRARY(""),
+  /** Open MPI's mpi.jar, where it does not lie beside libmpi. */
+  MPI_JAR(""),
+  /** The folder of srun, scontrol and the rest. */
+  SLURM_BIN(""),
+  /** Where reports wait for the server. */
+  SPOOL_DIR("/var/spool/stackprint"),
+  /** The spool's size, past which the oldest reports are dropped. */
+  SPOOL_MIB("64"),
+  /** The most nodes that "report" keeps drained for departing from the baseline; 0 drains none. */
+  DRAIN_LIMIT("0");
 
   private final String fallback;
 

@@ -1,0 +1,176 @@
+package stackprint.internal.cli;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import stackprint.internal.diagnosis.Diagnosis;
+import stackprint.internal.exchange.Bundle;
+import stackprint.internal.exchange.Offer;
+import stackprint.internal.exchange.Place;
+import stackprint.internal.exchange.RankLabels;
+import stackprint.internal.exchange.Team;
+import stackprint.internal.model.BadInput;
+import stackprint.internal.model.Fingerprint;
+import stackprint.internal.model.Hostlist;
+import stackprint.internal.model.Report;
+import stackprint.internal.model.Step;
+import stackprint.internal.mpi.MpiSetup;
+import stackprint.internal.mpi.Ranks;
+import stackprint.internal.mpi.TcpRanks;
+import stackprint.internal.probe.Probe;
+import stackprint.internal.text.ReportText;
+
+/** Finds the faults of this node, or of all the ranks that were started together. */
+@Command(
+    name = "check",
+    description = {
+      "Tells whether a program would work here. Under srun or mpirun, it compares all ranks.",
+      "Exits 0 (fine), 1 (warning), 2 (error) or 3 (could not check)."
+    },
+    mixinStandardHelpOptions = true,
+    footer = "%nExample:%n  srun stackprint check -- python3 train.py && srun python3 train.py")
+final class CheckCommand implements Callable<Integer> {
+  private static final Duration FINALIZE_PATIENCE = Duration.ofSeconds(5);
+
+  private final Terminal terminal;
+
+  @Mixin ReportOptions report;
+
+  @Mixin TargetOptions target;
+
+  @Option(names = "--alone", description = "Check this node only, even under srun or mpirun.")
+  boolean alone;
+
+  @Option(
+      names = "--timeout",
+      paramLabel = "SECONDS",
+      description = "How long ranks wait for each other (default 30).")
+  int timeout = 30;
+
+  CheckCommand(Terminal terminal) {
+    this.terminal = terminal;
+  }
+
+  @Override
+  public Integer call() {
+    if (timeout < 1) {
+      throw new BadInput("--timeout must be at least 1 second, not " + timeout);
+    }
+    Diagnosis diagnosis = report.diagnosis(terminal);
+    Optional<Place> place = alone ? Optional.empty() : Place.of(terminal.environment());
+    if (place.isPresent()) {
+      return together(place.get(), diagnosis);
+    }
+    Step step = Step.of(List.of(target.take(terminal)));
+    return report.print(terminal, diagnosis.of(widened(step)));
+  }
+
+  /**
+   * Whoever checks a node wants to know of multi-node work, unless their job has only this node.
+   */
+  private Step widened(Step step) {
+    boolean oneNode = "1".equals(terminal.environment().get("SLURM_JOB_NUM_NODES"));
+    return (oneNode ? step : step.asMultiNode()).ownedBy(System.getProperty("user.name"));
+  }
+
+  private int together(Place place, Diagnosis diagnosis) {
+    Map<String, String> environment = terminal.environment();
+    MpiSetup mpi = MpiSetup.configured(terminal.config());
+    String node = Probe.nodeName(environment);
+    Fingerprint view = null;
+    String trouble = null;
+    try {
+      view = target.take(terminal);
+    } catch (BadInput e) {
+      // The others would wait for this rank, so it still takes part.
+      trouble = e.getMessage();
+    }
+    Bundle own =
+        Bundle.of(
+            new Offer(node, place.rank(), null, null, null, null, List.of(), null, trouble), view);
+    Duration patience = Duration.ofSeconds(timeout);
+    List<Callable<Ranks>> routes = new ArrayList<>();
+    if (MpiSetup.offered(environment)) {
+      routes.add(() -> mpi.join(environment, place.size()));
+    }
+    String first = place.firstNode();
+    if (first != null) {
+      routes.add(() -> new TcpRanks(place.rank(), place.size(), first, place.secret(), patience));
+    }
+    String failure = "the launcher offers no PMI";
+    for (Callable<Ranks> route : routes) {
+      Team team = new Team();
+      Optional<Bundle> all;
+      try {
+        // Over TCP, rank 0 waits out its patience for lost ranks and then goes on without them.
+        boolean last = first != null && route.equals(routes.get(routes.size() - 1));
+        all = team.gather(route, own, patience.multipliedBy(last ? 2 : 1));
+      } catch (IOException e) {
+        failure = BadInput.cause(e);
+        continue;
+      }
+      return agree(team, all.map(bundle -> print(bundle, place, diagnosis)).orElse(0), patience);
+    }
+    throw new BadInput(
+        "rank "
+            + place.rank()
+            + " on "
+            + node
+            + " cannot reach the others: "
+            + failure
+            + ". Use --alone to check each by itself.");
+  }
+
+  private static int agree(Team team, int exit, Duration patience) {
+    try {
+      int agreed = team.agree(exit, patience);
+      team.leave(FINALIZE_PATIENCE);
+      return agreed;
+    } catch (IOException e) {
+      return Cli.COULD_NOT;
+    }
+  }
+
+  /** It prints before any rank exits, since a launcher kills the rest when one fails. */
+  private int print(Bundle all, Place place, Diagnosis diagnosis) {
+    Map<String, List<String>> troubles = new TreeMap<>();
+    for (Offer offer : all.offers()) {
+      if (offer.trouble() != null) {
+        troubles.computeIfAbsent(offer.trouble(), trouble -> new ArrayList<>()).add(offer.node());
+      }
+    }
+    troubles.forEach((trouble, nodes) -> terminal.complain(Hostlist.of(nodes) + ": " + trouble));
+    int lost = place.size() - all.offers().size();
+    if (lost > 0) {
+      terminal.complain(
+          lost + " of " + place.size() + " ranks did not answer within " + timeout + " s");
+    }
+    int exit = Cli.COULD_NOT;
+    Optional<Step> step =
+        RankLabels.step(all)
+            .map(found -> widened(found.expecting(lost > 0 ? silentNodes(all) : Hostlist.EMPTY)));
+    if (step.isPresent()) {
+      Report found = diagnosis.of(step.get()).exchangedBy(String.valueOf(all.route()));
+      exit =
+          report.print(
+              terminal, ReportText.of(found), found.groups().size() > 1 ? step.get() : null);
+    }
+    terminal.out().flush();
+    terminal.err().flush();
+    return exit == 0 && (lost > 0 || !troubles.isEmpty()) ? Cli.COULD_NOT : exit;
+  }
+
+  private Hostlist silentNodes(Bundle all) {
+    Hostlist heard = Hostlist.of(all.offers().stream().map(Offer::node).toList());
+    return Hostlist.parse(terminal.environment().getOrDefault("SLURM_STEP_NODELIST", ""))
+        .minus(heard);
+  }
+}

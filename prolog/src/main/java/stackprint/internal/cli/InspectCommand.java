@@ -1,0 +1,87 @@
+package stackprint.internal.cli;
+
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import stackprint.internal.config.Config;
+import stackprint.internal.diagnosis.Diagnosis;
+import stackprint.internal.exchange.Exchange;
+import stackprint.internal.exchange.Gathered;
+import stackprint.internal.exchange.Question;
+import stackprint.internal.launch.Owner;
+import stackprint.internal.model.BadInput;
+import stackprint.internal.model.Report;
+import stackprint.internal.model.Step;
+import stackprint.internal.slurm.Allocation;
+import stackprint.internal.slurm.Slurm;
+import stackprint.internal.text.ReportText;
+
+/** The exchange, started by hand. */
+@Command(
+    name = "inspect",
+    description = {
+      "Compares what a running job has loaded on all its nodes. It is for the job's owner or root.",
+      "Exits 0 (fine), 1 (warning), 2 (error) or 3 (could not check)."
+    },
+    mixinStandardHelpOptions = true,
+    footer = "%nExample:%n  stackprint inspect 4211")
+final class InspectCommand implements Callable<Integer> {
+  private final Terminal terminal;
+
+  @Mixin ReportOptions report;
+
+  @Parameters(paramLabel = "JOB", description = "The job's id, such as 4211 or 4200_11.")
+  String id;
+
+  @Option(
+      names = "--step",
+      paramLabel = "STEP",
+      description = "The step to look at. The default is the one on the most nodes.")
+  @Nullable String step;
+
+  InspectCommand(Terminal terminal) {
+    this.terminal = terminal;
+  }
+
+  @Override
+  public Integer call() {
+    Diagnosis diagnosis = report.diagnosis(terminal);
+    Config config = terminal.config();
+    Slurm slurm = new Slurm(config, terminal.environment());
+    Exchange exchange = new Exchange(config, slurm);
+    Allocation job = Allocation.of(slurm, id.strip());
+    long caller = Owner.callerUid();
+    if (caller != 0 && caller != job.owner().uid()) {
+      throw new BadInput(
+          "job " + id + " belongs to " + job.user() + "; only its owner or root may inspect it");
+    }
+    Gathered gathered =
+        exchange.run(job, job.nodes(), new Question(job.job(), step, null, false), true);
+    if (gathered.heard().isEmpty()) {
+      throw new BadInput(
+          "no node of job "
+              + id
+              + " answered: "
+              + gathered.trouble().orElse("srun printed nothing"));
+    }
+    List<String> steps = gathered.steps();
+    if (steps.isEmpty()) {
+      String what = step == null ? "job " + id : "step " + step + " of job " + id;
+      throw new BadInput("no process of " + what + " has loaded a GPU or MPI library");
+    }
+    if (steps.size() > 1) {
+      terminal.complain(
+          "other nodes run "
+              + String.join(", ", steps.subList(1, steps.size()))
+              + "; choose one with --step");
+    }
+    Step found = gathered.step(steps.get(0)).orElseThrow().ownedBy(job.user());
+    Report result = diagnosis.of(found).exchangedBy(gathered.route());
+    return report.print(
+        terminal, ReportText.of(result).headed("job " + id + ", step " + steps.get(0)), found);
+  }
+}

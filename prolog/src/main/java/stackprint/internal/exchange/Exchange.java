@@ -1,0 +1,127 @@
+package stackprint.internal.exchange;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import stackprint.internal.config.Config;
+import stackprint.internal.config.NodeKey;
+import stackprint.internal.launch.Child;
+import stackprint.internal.launch.Frames;
+import stackprint.internal.launch.Installation;
+import stackprint.internal.model.Hostlist;
+import stackprint.internal.model.Json;
+import stackprint.internal.mpi.MpiSetup;
+import stackprint.internal.slurm.Allocation;
+import stackprint.internal.slurm.Slurm;
+
+/** Starts the exchange: an overlapping step with one rank a node, as the job's user. */
+public final class Exchange {
+  /**
+   * What each task runs. Whatever becomes of the JVM, the task exits 0, since the highest exit code
+   * of its steps is a job's DerivedExitCode. If memory runs out, the kernel is to pick this
+   * process.
+   */
+  private static final String TASK =
+      "trap 'exit 0' TERM INT HUP; echo 1000 >/proc/self/oom_score_adj; \"$0\" _rank & wait; exit 0";
+
+  private static final List<String> BESIDE_THE_JOB =
+      List.of(
+          "--overlap",
+          "--job-name=stackprint",
+          "--ntasks-per-node=1",
+          "--cpus-per-task=1",
+          "--mem=0",
+          "--gres=none",
+          "--cpu-bind=none",
+          "--input=none",
+          "--chdir=/",
+          "--propagate=NONE",
+          "--kill-on-bad-exit=0",
+          "--wait=0",
+          "--quiet");
+
+  /** For srun itself, and for a JVM's start on a busy node. */
+  private static final Duration LAUNCH = Duration.ofSeconds(10);
+
+  /** A launch takes a second more for each so many nodes. */
+  private static final int NODES_A_SECOND = 200;
+
+  private final Slurm slurm;
+  private final String pmi;
+  private final MpiSetup mpi;
+  private final int seconds;
+
+  /** Refuses a wrong configuration. */
+  public Exchange(Config config, Slurm slurm) {
+    this.slurm = slurm;
+    this.pmi = config.optional(NodeKey.PMI).orElse("none");
+    this.mpi = MpiSetup.configured(config);
+    this.seconds = (int) config.number(NodeKey.EXCHANGE_SECONDS, 1, 600);
+  }
+
+  /**
+   * Reads a set of processes on these nodes. Ranks that cannot use MPI print their own results. If
+   * MPI takes the step down with it, or srun refuses the PMI, a second step does without.
+   */
+  public Gathered run(Allocation job, Hostlist nodes, Question question, boolean tryMpi) {
+    Errand errand = new Errand(question, nodes, seconds + nodes.size() / NODES_A_SECOND, mpi);
+    Gathered gathered = new Gathered(nodes);
+    if (tryMpi && nodes.size() > 1 && !pmi.equalsIgnoreCase("none")) {
+      launch(job, errand, gathered);
+    }
+    if (gathered.heard().size() < nodes.size()) {
+      launch(job, errand.withoutMpi(), gathered);
+    }
+    return gathered;
+  }
+
+  private void launch(Allocation job, Errand errand, Gathered gathered) {
+    Map<String, String> environment = new HashMap<>(slurm.environment());
+    environment.put(Errand.VARIABLE, Json.write(errand));
+    environment.put("JAVA_HOME", System.getProperty("java.home"));
+    environment.put("STACKPRINT_RUN_DIR", Installation.runFolder(System.getenv()).toString());
+    Duration limit = LAUNCH.plus(Rank.WATCHER_PATIENCE).plusSeconds(errand.seconds());
+    Child srun =
+        job.owner()
+            .run(
+                command(job, errand),
+                environment,
+                limit,
+                new Frames<>(Bundle.class, gathered::add));
+    if (gathered.heard().size() < errand.nodes().size()) {
+      gathered.failed(srun.complaint());
+    }
+  }
+
+  /** A heterogeneous job takes a step only through its leader, with one part for each component. */
+  private List<String> command(Allocation job, Errand errand) {
+    List<String> command = new ArrayList<>(List.of(slurm.path("srun")));
+    for (int group = 0; group < job.components().size(); group++) {
+      Hostlist nodes = job.components().get(group).intersect(errand.nodes());
+      if (nodes.isEmpty()) {
+        continue;
+      }
+      if (command.size() > 1) {
+        command.add(":");
+      }
+      if (job.components().size() > 1) {
+        command.add("--het-group=" + group);
+      }
+      command.addAll(BESIDE_THE_JOB);
+      command.addAll(
+          List.of(
+              "--jobid=" + job.job(),
+              "--mpi=" + (errand.mpi() == null ? "none" : pmi),
+              "--nodelist=" + nodes,
+              "--nodes=" + nodes.size(),
+              "--ntasks=" + nodes.size(),
+              "/bin/sh",
+              "-c",
+              TASK,
+              Installation.launcher().toString()));
+    }
+    return command;
+  }
+}

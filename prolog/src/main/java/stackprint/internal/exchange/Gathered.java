@@ -1,0 +1,145 @@
+package stackprint.internal.exchange;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import stackprint.internal.model.Fingerprint;
+import stackprint.internal.model.Hostlist;
+import stackprint.internal.model.Identity;
+import stackprint.internal.model.Step;
+import stackprint.internal.model.View;
+
+/** What the ranks of an exchange have said. They run as the user, so none of it is trusted. */
+public final class Gathered {
+  /** The route where each rank printed its own result. */
+  private static final String THROUGH_SRUN = "srun";
+
+  private static final int MAX_BODY_CHARS = 12 << 20;
+  private static final int MAX_TOLD = 256;
+
+  private final Hostlist asked;
+  private final Map<String, Offer> offers = new LinkedHashMap<>();
+  private final Map<String, Fingerprint> bodies = new HashMap<>();
+  private int bodyChars;
+  private String route = THROUGH_SRUN;
+  private @Nullable String trouble;
+  private int sent;
+
+  Gathered(Hostlist asked) {
+    this.asked = asked;
+  }
+
+  synchronized void add(Bundle bundle) {
+    for (Map.Entry<String, String> body : bundle.bodies().entrySet()) {
+      if (!bodies.containsKey(body.getKey())
+          && bodies.size() < Gathering.MAX_STACKS
+          && bodyChars < MAX_BODY_CHARS) {
+        bodyChars += body.getKey().length() + body.getValue().length();
+        bodies.put(body.getKey(), Fingerprint.parse(body.getValue().getBytes(UTF_8)));
+      }
+    }
+    for (Offer offer : bundle.offers()) {
+      if (asked.contains(offer.node())) {
+        offers.put(offer.node(), offer);
+      }
+    }
+    route = Objects.requireNonNullElse(bundle.route(), route);
+    sent = Objects.requireNonNullElse(bundle.sent(), sent);
+    failed(bundle.trouble());
+  }
+
+  synchronized void failed(@Nullable String why) {
+    trouble = trouble == null ? why : trouble;
+  }
+
+  /** The nodes whose rank has answered, with a stack or without. */
+  public synchronized Hostlist heard() {
+    return Hostlist.of(offers.keySet());
+  }
+
+  /** mpi.jar, jna or srun. */
+  public synchronized String route() {
+    return route;
+  }
+
+  public boolean byMpi() {
+    return !route().equals(THROUGH_SRUN);
+  }
+
+  /** The first thing that went wrong. */
+  public synchronized Optional<String> trouble() {
+    return Optional.ofNullable(trouble);
+  }
+
+  /** The most bytes that one rank sent over MPI. */
+  public synchronized int sent() {
+    return sent;
+  }
+
+  public synchronized List<String> told() {
+    return offers.values().stream()
+        .flatMap(offer -> offer.told().stream())
+        .distinct()
+        .limit(MAX_TOLD)
+        .toList();
+  }
+
+  /** The nodes that had an exchange of their own under way. */
+  public synchronized Hostlist busy() {
+    return Hostlist.of(
+        offers.values().stream()
+            .filter(offer -> Boolean.TRUE.equals(offer.busy()))
+            .map(Offer::node)
+            .toList());
+  }
+
+  /** The sets of processes that were seen, the widest first. */
+  public synchronized List<String> steps() {
+    Map<String, Integer> widths = new LinkedHashMap<>();
+    for (Offer offer : offers.values()) {
+      if (offer.step() != null && viewOf(offer).isPresent()) {
+        widths.merge(offer.step(), 1, Integer::sum);
+      }
+    }
+    return widths.keySet().stream()
+        .sorted(Comparator.comparing(step -> -widths.getOrDefault(step, 0)))
+        .toList();
+  }
+
+  /** One of them. Its nodes that gave no view are missing from it, and are not different. */
+  public synchronized Optional<Step> step(String name) {
+    List<Fingerprint> views = new ArrayList<>();
+    Hostlist expected = asked.minus(heard());
+    for (Offer offer : offers.values()) {
+      if (name.equals(offer.step())) {
+        viewOf(offer).ifPresent(views::add);
+      }
+    }
+    for (Offer offer : offers.values()) {
+      if (name.equals(offer.step()) && offer.stepNodes() != null) {
+        expected = offer.stepNodes().intersect(asked);
+        break;
+      }
+    }
+    return views.isEmpty() ? Optional.empty() : Optional.of(Step.of(views).expecting(expected));
+  }
+
+  private Optional<Fingerprint> viewOf(Offer offer) {
+    return Optional.ofNullable(bodies.get(String.valueOf(offer.digest())))
+        .map(
+            body ->
+                new Fingerprint(
+                    offer.node(),
+                    View.LOADED,
+                    Objects.requireNonNullElse(offer.identity(), Identity.UNKNOWN),
+                    body.stack()));
+  }
+}

@@ -1,0 +1,127 @@
+package stackprint.internal.exchange;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.net.UnixDomainSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import stackprint.internal.job.Crew;
+import stackprint.internal.job.JobProcesses;
+import stackprint.internal.launch.Deadline;
+import stackprint.internal.launch.Frames;
+import stackprint.internal.launch.Installation;
+import stackprint.internal.model.Fingerprint;
+import stackprint.internal.model.Json;
+import stackprint.internal.mpi.MpiSetup;
+import stackprint.internal.probe.Probe;
+
+/** One task of the exchange's step. It runs as the job's user, and always exits 0. */
+public final class Rank {
+  /** How long a watcher has to answer. It may have to read the job's processes first. */
+  static final Duration WATCHER_PATIENCE = Duration.ofSeconds(10);
+
+  private static final Duration FINALIZE_PATIENCE = Duration.ofSeconds(2);
+
+  /** Slurm's PMIx plugin may kill a whole step when one rank leaves MPI unfinished. */
+  private static final long LAST_WORDS_MILLIS = 1000;
+
+  private static final int OFFERS_IN_A_FRAME = 256;
+
+  private final Map<String, String> environment = System.getenv();
+  private final Errand errand =
+      Json.read(Errand.class, environment.getOrDefault(Errand.VARIABLE, ""));
+  private final String node = environment.getOrDefault("SLURMD_NODENAME", "");
+  private final PrintStream out =
+      new PrintStream(new FileOutputStream(FileDescriptor.out), false, UTF_8);
+
+  private Rank() {}
+
+  public static void main(String[] args) {
+    try {
+      new Rank().run();
+    } catch (RuntimeException e) {
+      System.err.println("stackprint: " + e.getMessage());
+    } finally {
+      Runtime.getRuntime().halt(0);
+    }
+  }
+
+  private void run() {
+    Bundle own = fromWatcher().orElseGet(this::fromProcesses);
+    MpiSetup mpi = errand.mpi();
+    if (mpi == null) {
+      print(own);
+      return;
+    }
+    Team team = new Team();
+    try {
+      Optional<Bundle> all =
+          team.gather(
+              () -> mpi.join(environment, errand.nodes().size()),
+              own,
+              Duration.ofSeconds(errand.seconds()));
+      all.ifPresent(this::print);
+      team.leave(FINALIZE_PATIENCE);
+    } catch (IOException e) {
+      print(own.unaided(e.getMessage()));
+      Deadline.pause(team.stuck() ? LAST_WORDS_MILLIS : 0);
+    }
+  }
+
+  /** In pieces, so that the reader's limit on one record holds for any number of nodes. */
+  private void print(Bundle bundle) {
+    bundle
+        .bodies()
+        .forEach(
+            (digest, body) ->
+                Frames.print(
+                    out, node, new Bundle(List.of(), Map.of(digest, body), null, null, null)));
+    List<Offer> offers = bundle.offers();
+    for (int at = 0; at < offers.size(); at += OFFERS_IN_A_FRAME) {
+      List<Offer> some = offers.subList(at, Math.min(offers.size(), at + OFFERS_IN_A_FRAME));
+      Frames.print(
+          out, node, new Bundle(some, Map.of(), bundle.route(), bundle.trouble(), bundle.sent()));
+    }
+  }
+
+  /** The watcher has root's view of the host, and remembers processes that have ended. */
+  private Optional<Bundle> fromWatcher() {
+    Path socket = Installation.runFolder(environment).resolve(Question.SOCKET);
+    try {
+      return Deadline.within(
+          WATCHER_PATIENCE,
+          () -> {
+            try (SocketChannel watcher = SocketChannel.open(UnixDomainSocketAddress.of(socket))) {
+              watcher.write(ByteBuffer.wrap(Json.write(errand.question()).getBytes(UTF_8)));
+              watcher.shutdownOutput();
+              return Frames.unpack(Bundle.class, Channels.newInputStream(watcher).readAllBytes());
+            }
+          });
+    } catch (IOException e) {
+      return Optional.empty();
+    }
+  }
+
+  /** Where no watcher follows the job, as on a cluster with no hooks. */
+  private Bundle fromProcesses() {
+    List<Crew> crews =
+        JobProcesses.ownJob(node, errand.nodes()).map(JobProcesses::look).orElse(List.of());
+    Crew crew = Crew.choose(crews, errand.question().step()).orElse(null);
+    if (crew == null) {
+      return Bundle.of(new Offer(node, null, null, null, null, null, List.of(), null, null), null);
+    }
+    Fingerprint view = Probe.loaded(node, crew.pids()).on(Probe.host(environment));
+    return Bundle.of(
+        new Offer(node, null, crew.key(), crew.nodes(), null, null, List.of(), null, null), view);
+  }
+}

@@ -1,0 +1,52 @@
+package stackprint.internal.exchange;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import stackprint.internal.model.Fingerprint;
+import stackprint.internal.model.Hostlist;
+import stackprint.internal.model.Identity;
+import stackprint.internal.model.Step;
+
+/** Names ranks for a report: by their node, unless the ranks on one node differ. */
+public final class RankLabels {
+  private RankLabels() {}
+
+  /** The step that the ranks make up. Where a node's ranks differ, each is "node:rankN". */
+  public static Optional<Step> step(Bundle all) {
+    Map<String, Fingerprint> bodies = new HashMap<>();
+    all.bodies()
+        .forEach((digest, body) -> bodies.put(digest, Fingerprint.parse(body.getBytes(UTF_8))));
+    Map<String, Set<String>> byNode = new HashMap<>();
+    for (Offer offer : all.offers()) {
+      byNode
+          .computeIfAbsent(offer.node(), node -> new HashSet<>())
+          .add(String.valueOf(offer.digest()));
+    }
+    List<Fingerprint> views = new ArrayList<>();
+    List<String> labels = new ArrayList<>();
+    Set<String> machines = new HashSet<>();
+    for (Offer offer : all.offers()) {
+      boolean alike = byNode.getOrDefault(offer.node(), Set.of()).size() == 1;
+      String label = alike ? offer.node() : offer.node() + ":rank" + offer.rank();
+      labels.add(label);
+      Fingerprint body = bodies.get(String.valueOf(offer.digest()));
+      // A host name or address that two labels share would pass for a clash between two nodes.
+      boolean firstOnNode = machines.add(offer.node());
+      if (body != null && (firstOnNode || !alike)) {
+        Identity identity =
+            firstOnNode && offer.identity() != null ? offer.identity() : Identity.UNKNOWN;
+        views.add(new Fingerprint(label, body.view(), identity, body.stack()));
+      }
+    }
+    return views.isEmpty()
+        ? Optional.empty()
+        : Optional.of(Step.of(views).expecting(Hostlist.of(labels)));
+  }
+}

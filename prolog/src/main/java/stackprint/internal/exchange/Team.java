@@ -1,0 +1,74 @@
+package stackprint.internal.exchange;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import org.jspecify.annotations.Nullable;
+import stackprint.internal.launch.Deadline;
+import stackprint.internal.mpi.Ranks;
+
+/**
+ * Makes each call to the other ranks with a deadline. They all run on one thread, as MPI requires,
+ * and a call that never returns is left behind on it.
+ */
+public final class Team {
+  private final ExecutorService thread =
+      Executors.newSingleThreadExecutor(work -> Deadline.daemon("ranks", work));
+  private volatile @Nullable Ranks ranks;
+  private volatile boolean inCall;
+
+  /** Joins the ranks and exchanges. Only rank 0 gets a result. */
+  public Optional<Bundle> gather(Callable<Ranks> joining, Bundle own, Duration patience)
+      throws IOException {
+    return call(
+        patience,
+        () -> {
+          Ranks joined = joining.call();
+          ranks = joined;
+          return Gathering.gather(joined, own);
+        });
+  }
+
+  /** Rank 0's number, on every rank. */
+  public int agree(int number, Duration patience) throws IOException {
+    return call(
+        patience, () -> Objects.requireNonNull(ranks).broadcast(new byte[] {(byte) number})[0]);
+  }
+
+  /** Says whether it ended cleanly, which changes no result. */
+  public boolean leave(Duration patience) {
+    try {
+      return call(
+          patience,
+          () -> {
+            Objects.requireNonNull(ranks).leave();
+            return true;
+          });
+    } catch (IOException e) {
+      return false;
+    }
+  }
+
+  /** Whether a call is still waiting for another rank. */
+  boolean stuck() {
+    return inCall;
+  }
+
+  private <T> T call(Duration patience, Callable<T> work) throws IOException {
+    return Deadline.await(
+        patience,
+        thread.submit(
+            () -> {
+              inCall = true;
+              try {
+                return work.call();
+              } finally {
+                inCall = false;
+              }
+            }));
+  }
+}

@@ -1,0 +1,51 @@
+package stackprint.internal.job;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.OptionalLong;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Reads a job's memory cgroup, of either version. */
+final class JobMemory {
+  private static final Pattern JOB =
+      Pattern.compile(
+          "(?m)^\\d+:(|(?:\\w+,)*memory(?:,\\w+)*):(/.*?/(?:job_\\d+|s[0-9A-Z]{13}))/step_");
+
+  private JobMemory() {}
+
+  /** The limit less what cannot be reclaimed, given the text of a process's cgroup file. */
+  static OptionalLong spare(Path mount, String cgroups) {
+    Matcher found = JOB.matcher(cgroups);
+    while (found.find()) {
+      boolean v1 = !found.group(1).isEmpty();
+      Path job = Path.of(mount.toString(), found.group(1), found.group(2));
+      long limit = Proc.number(text(job, v1 ? "memory.limit_in_bytes" : "memory.max"));
+      if (limit > 0) {
+        long used = Proc.number(text(job, v1 ? "memory.usage_in_bytes" : "memory.current"));
+        String stat = "\n" + text(job, "memory.stat");
+        String prefix = v1 ? "total_" : "";
+        return OptionalLong.of(
+            limit
+                - used
+                + value(stat, prefix + "inactive_file")
+                + value(stat, prefix + "active_file"));
+      }
+    }
+    return OptionalLong.empty();
+  }
+
+  private static long value(String stat, String name) {
+    int at = stat.indexOf("\n" + name + " ");
+    return at < 0 ? 0 : Proc.number(stat.substring(at + name.length() + 2));
+  }
+
+  private static String text(Path folder, String file) {
+    try {
+      return Files.readString(folder.resolve(file));
+    } catch (IOException e) {
+      return "";
+    }
+  }
+}

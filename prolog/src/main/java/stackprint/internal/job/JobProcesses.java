@@ -1,0 +1,123 @@
+package stackprint.internal.job;
+
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import stackprint.internal.launch.Owner;
+import stackprint.internal.model.Hostlist;
+
+/** One job's processes on this node, followed from look to look. It is for one thread at a time. */
+public final class JobProcesses {
+  private final ProcessTable table;
+  private final Collection<String> names;
+  private final long uid;
+  private final String node;
+  private final Hostlist allocation;
+  private Map<Long, Member> members = Map.of();
+  private List<Crew> crews = List.of();
+  private long residentKib;
+
+  /** Follows the job that goes by any of {@code names}: its id and its SLUID. */
+  public JobProcesses(
+      ProcessTable table, Collection<String> names, long uid, String node, Hostlist allocation) {
+    this.table = table;
+    this.names = names;
+    this.uid = uid;
+    this.node = node;
+    this.allocation = allocation;
+  }
+
+  /** The job that this process runs in, if it does. */
+  public static Optional<JobProcesses> ownJob(String node, Hostlist allocation) {
+    ProcessTable table = new ProcessTable(Path.of("/proc"));
+    return table
+        .stepOf(ProcessHandle.current().pid())
+        .map(
+            own ->
+                new JobProcesses(table, List.of(own.job()), Owner.callerUid(), node, allocation));
+  }
+
+  /**
+   * The crews that run now. A process's maps are read again only if its code has grown or shrunk.
+   */
+  public List<Crew> look() {
+    Map<Long, Member> now = new TreeMap<>();
+    boolean changed = false;
+    residentKib = 0;
+    for (Map.Entry<Long, StepId> process : table.of(names).entrySet()) {
+      Proc proc = table.proc(process.getKey());
+      Proc.Status status = proc.status().orElse(null);
+      if (status == null || status.uid() != uid || status.code().isEmpty()) {
+        continue;
+      }
+      Member known = members.get(proc.pid());
+      if (known == null
+          || !known.status().code().equals(status.code())
+          || !known.status().name().equals(status.name())) {
+        known = Member.read(proc, process.getValue(), status);
+        changed = true;
+      }
+      now.put(proc.pid(), known);
+      residentKib += status.residentKib();
+    }
+    if (changed || now.size() != members.size()) {
+      crews = Crew.of(now, node, allocation);
+    }
+    members = now;
+    return crews;
+  }
+
+  /** The steps that had a process at the last look. */
+  public Set<String> steps() {
+    Set<String> steps = new HashSet<>();
+    members.values().forEach(member -> steps.add(member.step().step()));
+    return steps;
+  }
+
+  /** Whether the ranks of an exchange were among them. */
+  public boolean exchanging() {
+    return members.values().stream()
+        .anyMatch(member -> !member.variable("STACKPRINT_ERRAND").isEmpty());
+  }
+
+  /** Whether none of a crew's chosen processes has ended. What is read of a dying one has holes. */
+  public boolean intact(Crew crew) {
+    return crew.pids().stream()
+        .allMatch(
+            pid -> table.proc(pid).status().filter(status -> !status.code().isEmpty()).isPresent());
+  }
+
+  /** The further groups that the job runs with, which its libraries' folders may call for. */
+  public List<String> groups() {
+    return members.values().stream()
+        .findFirst()
+        .map(
+            member ->
+                Stream.of(member.status().groups().split(" "))
+                    .filter(group -> !group.isEmpty())
+                    .toList())
+        .orElse(List.of());
+  }
+
+  /** How many bytes the job may still take on this node; empty if it has no limit. */
+  public OptionalLong spareMemory(Path cgroups) {
+    for (Member member : members.values()) {
+      OptionalLong spare = JobMemory.spare(cgroups, table.proc(member.pid()).text("cgroup"));
+      long mib =
+          Math.max(
+              member.count("SLURM_MEM_PER_NODE"),
+              member.count("SLURM_MEM_PER_CPU") * member.count("SLURM_CPUS_ON_NODE"));
+      if (spare.isPresent() || mib > 0) {
+        return spare.isPresent() ? spare : OptionalLong.of((mib << 20) - (residentKib << 10));
+      }
+    }
+    return OptionalLong.empty();
+  }
+}

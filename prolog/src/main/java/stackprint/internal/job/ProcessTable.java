@@ -1,0 +1,89 @@
+package stackprint.internal.job;
+
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** Tells each process's step: by its cgroup where Slurm uses them, otherwise by its slurmstepd. */
+public final class ProcessTable {
+  /** Jobs that look at the same moment share one listing. */
+  private static final long FRESH_NANOS = 100_000_000;
+
+  /** After this long unwatched, a process id may have been used again. */
+  private static final long STALE_NANOS = 30_000_000_000L;
+
+  private static final int MAX_ANCESTORS = 64;
+
+  private final Path root;
+  private final Map<Long, StepId> inSteps = new TreeMap<>();
+
+  /** A process is moved into its cgroup after its fork, so it takes two looks to rule it out. */
+  private Set<String> seenOnce = Set.of();
+
+  private Set<String> seenTwice = Set.of();
+  private long listedAt = System.nanoTime() - STALE_NANOS;
+
+  public ProcessTable(Path proc) {
+    this.root = proc;
+  }
+
+  Proc proc(long pid) {
+    return new Proc(root, pid);
+  }
+
+  /** The processes of a job that goes by any of these names, in the order of their ids. */
+  synchronized Map<Long, StepId> of(Collection<String> names) {
+    if (System.nanoTime() - listedAt > FRESH_NANOS) {
+      list();
+    }
+    Map<Long, StepId> found = new TreeMap<>(inSteps);
+    found.values().removeIf(id -> !names.contains(id.job()));
+    return found;
+  }
+
+  private void list() {
+    if (System.nanoTime() - listedAt >= STALE_NANOS) {
+      seenOnce = Set.of();
+      seenTwice = Set.of();
+      inSteps.clear();
+    }
+    Set<String> present =
+        new HashSet<>(
+            Arrays.asList(Objects.requireNonNullElse(root.toFile().list(), new String[0])));
+    inSteps.keySet().removeIf(pid -> !present.contains(pid.toString()));
+    for (String name : present) {
+      long pid = seenTwice.contains(name) ? 0 : Proc.number(name);
+      if (pid > 0 && !inSteps.containsKey(pid)) {
+        stepOf(pid).ifPresent(step -> inSteps.put(pid, step));
+      }
+    }
+    seenTwice = seenOnce;
+    seenOnce = present;
+    listedAt = System.nanoTime();
+  }
+
+  public synchronized Optional<StepId> stepOf(long pid) {
+    return StepId.ofCgroups(proc(pid).text("cgroup")).or(() -> byAncestors(pid));
+  }
+
+  private Optional<StepId> byAncestors(long pid) {
+    long ancestor = pid;
+    for (int i = 0; i < MAX_ANCESTORS && ancestor > 1; i++) {
+      Proc.Status status = proc(ancestor).status().orElse(null);
+      if (status == null || inSteps.containsKey(ancestor)) {
+        break;
+      }
+      if (status.uid() == 0 && status.name().equals("slurmstepd")) {
+        return StepId.ofTitle(proc(ancestor).text("cmdline"));
+      }
+      ancestor = status.parent();
+    }
+    return Optional.ofNullable(inSteps.get(ancestor));
+  }
+}

@@ -1,0 +1,103 @@
+package stackprint.internal.launch;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.ByteArrayOutputStream;
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import stackprint.internal.model.BadInput;
+
+/**
+ * A program that has run, with no input, from the root folder, and with only the variables given.
+ *
+ * @param exit {@link #FAILED} if it could not start or was late
+ * @param lines its stdout and stderr together, less those that were taken as they came
+ */
+public record Child(int exit, List<String> lines) {
+  public static final int FAILED = -1;
+
+  /** Where programs are sought. A hook has no PATH. */
+  public static final String PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+
+  private static final int MAX_LINE = 64 << 10;
+  private static final int MAX_KEPT = 2 << 20;
+
+  public static Child run(List<String> command, Map<String, String> environment, Duration limit) {
+    return run(command, environment, limit, line -> false);
+  }
+
+  /** Offers each line to {@code taker} first, which says whether it took it. */
+  public static Child run(
+      List<String> command,
+      Map<String, String> environment,
+      Duration limit,
+      Predicate<String> taker) {
+    ProcessBuilder builder = new ProcessBuilder(command).directory(new File("/"));
+    builder.redirectInput(new File("/dev/null")).redirectErrorStream(true);
+    builder.environment().clear();
+    builder.environment().put("PATH", PATH);
+    builder.environment().putAll(environment);
+    Process process = null;
+    try {
+      Process started = builder.start();
+      process = started;
+      return Deadline.within(limit, () -> finished(started, taker));
+    } catch (IOException e) {
+      if (process != null) {
+        process.descendants().forEach(ProcessHandle::destroyForcibly);
+        process.toHandle().destroyForcibly();
+      }
+      return new Child(FAILED, List.of(BadInput.cause(e)));
+    }
+  }
+
+  private static Child finished(Process process, Predicate<String> taker)
+      throws IOException, InterruptedException {
+    List<String> lines = new ArrayList<>();
+    int kept = 0;
+    try (InputStream in = process.getInputStream()) {
+      for (String line = line(in); line != null; line = line(in)) {
+        if (!taker.test(line) && kept < MAX_KEPT && !line.isBlank()) {
+          kept += line.length() + Long.SIZE;
+          lines.add(line);
+        }
+      }
+    }
+    return new Child(process.waitFor(), lines);
+  }
+
+  /** Unlike BufferedReader's, it is bounded: a user's process may be at the other end. */
+  private static @Nullable String line(InputStream in) throws IOException {
+    ByteArrayOutputStream line = new ByteArrayOutputStream();
+    for (int b = in.read(); b != '\n'; b = in.read()) {
+      if (b < 0) {
+        return line.size() == 0 ? null : line.toString(UTF_8);
+      }
+      if (line.size() < MAX_LINE) {
+        line.write(b);
+      }
+    }
+    return line.toString(UTF_8);
+  }
+
+  public boolean ok() {
+    return exit == 0;
+  }
+
+  /** Why it failed, in its own words: the first line that speaks of an error, or else the first. */
+  public String complaint() {
+    return lines.stream()
+        .filter(line -> line.chars().anyMatch(Character::isLetter))
+        .min(Comparator.comparing(line -> !line.contains("error")))
+        .map(line -> line.substring(0, Math.min(line.length(), 300)).strip())
+        .orElse("exit code " + exit);
+  }
+}

@@ -1,0 +1,54 @@
+package stackprint.internal.launch;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+
+/** Bounds work that has no time limit of its own: a pipe's read, a call into MPI. */
+public final class Deadline {
+  private Deadline() {}
+
+  /** Does the work on another thread, which is interrupted and left behind if it is late. */
+  public static <T> T within(Duration limit, Callable<T> work) throws IOException {
+    FutureTask<T> task = new FutureTask<>(work);
+    daemon("bounded", task).start();
+    return await(limit, task);
+  }
+
+  /** The result of a task that is under way, with any failure as one line. */
+  public static <T> T await(Duration limit, Future<T> task) throws IOException {
+    try {
+      return task.get(limit.toMillis(), TimeUnit.MILLISECONDS);
+    } catch (ExecutionException e) {
+      Throwable cause = Objects.requireNonNull(e.getCause());
+      throw cause instanceof IOException io
+          ? io
+          : new IOException(
+              Objects.requireNonNullElse(cause.getMessage(), cause.toString()), cause);
+    } catch (TimeoutException | InterruptedException e) {
+      task.cancel(true);
+      throw new IOException("no answer within " + limit.toSeconds() + " s", e);
+    }
+  }
+
+  /** A thread, not yet started, that keeps no JVM from ending. */
+  public static Thread daemon(String name, Runnable work) {
+    Thread thread = new Thread(work, name);
+    thread.setDaemon(true);
+    return thread;
+  }
+
+  public static void pause(long millis) {
+    try {
+      Thread.sleep(millis);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+}

@@ -1,0 +1,190 @@
+package stackprint.internal.mpi;
+
+import com.sun.jna.NativeLibrary;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import stackprint.internal.config.Config;
+import stackprint.internal.config.NodeKey;
+import stackprint.internal.config.TypedFile;
+import stackprint.internal.model.Fields;
+
+/**
+ * Finds the MPI that suits the launcher, and joins it.
+ *
+ * @param library a site's choice of libmpi
+ * @param jar a site's mpi.jar
+ * @param variables a site's further settings for it
+ */
+public record MpiSetup(
+    @Nullable String library, @Nullable String jar, Map<String, String> variables) {
+  /**
+   * A few kilobytes need only TCP and shared memory. The fast transports take longer to start than
+   * the exchange does, hold devices that the job wants, and are often the very thing that is
+   * broken.
+   */
+  private static final Map<String, String> PLAIN_TCP =
+      Map.ofEntries(
+          Map.entry("OMPI_MCA_pml", "ob1"),
+          Map.entry("OMPI_MCA_btl", "tcp,vader,self"),
+          Map.entry("OMPI_MCA_btl_vader_single_copy_mechanism", "none"),
+          Map.entry("OMPI_MCA_osc", "sm"),
+          Map.entry("OMPI_MCA_coll", "basic,libnbc,self,tuned"),
+          Map.entry("OMPI_MCA_mpi_yield_when_idle", "1"),
+          Map.entry("OMPI_MCA_opal_signal", ""),
+          Map.entry("HWLOC_COMPONENTS", "-cuda,-nvml,-rsmi,-opencl,-levelzero,-gl,-pci,-linuxio"),
+          Map.entry("UCX_TLS", "tcp,sm,self"),
+          Map.entry("FI_PROVIDER", "tcp"),
+          // UCX 1.13 would take SIGSEGV, which the JVM needs.
+          Map.entry("UCX_ERROR_SIGNALS", ""));
+
+  /** The user's tuning, as against what mpirun sets for its ranks to find each other. */
+  private static final Pattern TUNING =
+      Pattern.compile(
+          "(UCX|FI|MPIR_CVAR|MPICH)_.*|OMPI_MCA_(?!orte|prte|ess|pmix|num_procs|btl_tcp_if_|mpi_oversubscribe).*");
+
+  private static final List<String> USUAL_FOLDERS =
+      List.of(
+          "/usr/lib/x86_64-linux-gnu",
+          "/usr/lib/aarch64-linux-gnu",
+          "/usr/lib64",
+          "/usr/lib64/openmpi/lib",
+          "/usr/lib64/mpich/lib",
+          "/opt/amazon/openmpi/lib",
+          "/opt/amazon/openmpi/lib64",
+          "/usr/local/lib",
+          "/usr/share/java");
+
+  public MpiSetup {
+    variables = Fields.map(variables);
+  }
+
+  public static MpiSetup configured(Config config) {
+    Map<String, String> variables = new HashMap<>();
+    for (TypedFile.Line line : config.lines(NodeKey.EXCHANGE_VARIABLE)) {
+      String[] sides = line.value().split("=", 2);
+      if (sides.length < 2 || !sides[0].strip().matches("\\w+")) {
+        throw line.fault("ExchangeVariable must be like NAME=VALUE");
+      }
+      variables.put(sides[0].strip(), line.unquoted(sides[1]));
+    }
+    return new MpiSetup(
+        config.path(NodeKey.MPI_LIBRARY).map(Path::toString).orElse(null),
+        config.path(NodeKey.MPI_JAR).map(Path::toString).orElse(null),
+        variables);
+  }
+
+  /**
+   * Whether a launcher offers this process a way to find its fellows. Without one, MPI starts
+   * alone.
+   */
+  public static boolean offered(Map<String, String> environment) {
+    return environment.containsKey("PMIX_RANK") || environment.containsKey("PMI_RANK");
+  }
+
+  /**
+   * Starts MPI. It may never return, since it waits for every rank.
+   *
+   * @param environment the caller's; this process's own is cleaned of its tuning
+   * @throws IOException if no MPI loads, or if it has another size, as it does under the wrong PMI
+   */
+  public Ranks join(Map<String, String> environment, int size) throws IOException {
+    clean(environment);
+    boolean openMpi = environment.containsKey("PMIX_RANK");
+    List<Path> folders = folders(environment);
+    List<String> libraries = libraries(environment, openMpi);
+    Optional<Path> bindings = jar != null ? Optional.of(Path.of(jar)) : first(folders, "mpi.jar");
+    Optional<Path> glue = bindings.flatMap(found -> glue(found, folders));
+    NativeLibrary loaded = JnaMpi.load(libraries);
+    Mpi world =
+        openMpi && glue.isPresent()
+            ? new JarMpi(bindings.orElseThrow(), glue.get())
+            : new JnaMpi(loaded);
+    if (world.size() != size) {
+      world.leave();
+      throw new IOException(
+          loaded.getName()
+              + " found "
+              + world.size()
+              + " of "
+              + size
+              + " ranks: it does not speak this PMI");
+    }
+    return world;
+  }
+
+  private static Optional<Path> glue(Path jar, List<Path> folders) {
+    List<Path> places = new ArrayList<>(folders);
+    places.add(0, jar.toAbsolutePath().resolveSibling("."));
+    return first(places, "libmpi_java.so.40");
+  }
+
+  /** The files to try, in order. Open MPI speaks PMIx; MPICH and its kin speak PMI-1 and PMI-2. */
+  public List<String> libraries(Map<String, String> environment, boolean pmix) {
+    if (library != null) {
+      return List.of(library);
+    }
+    List<String> names =
+        pmix ? List.of("libmpi.so.40", "libmpi.so.12") : List.of("libmpi.so.12", "libmpich.so.12");
+    List<String> found = new ArrayList<>();
+    for (String name : names) {
+      first(folders(environment), name).ifPresent(file -> found.add(file.toString()));
+    }
+    return found.isEmpty() ? names : found;
+  }
+
+  /** The caller's own MPI comes first, since it is the one whose mpirun is in use. */
+  private List<Path> folders(Map<String, String> environment) {
+    List<Path> folders = new ArrayList<>();
+    if (library != null) {
+      folders.add(Path.of(library).resolveSibling("."));
+      return folders;
+    }
+    for (String folder : environment.getOrDefault("LD_LIBRARY_PATH", "").split(":")) {
+      if (folder.startsWith("/")) {
+        folders.add(Path.of(folder));
+      }
+    }
+    for (String folder : environment.getOrDefault("PATH", "").split(":")) {
+      if (folder.startsWith("/") && Files.exists(Path.of(folder, "mpiexec"))) {
+        folders.add(Path.of(folder).resolveSibling("lib"));
+        folders.add(Path.of(folder).resolveSibling("lib64"));
+        break;
+      }
+    }
+    USUAL_FOLDERS.forEach(folder -> folders.add(Path.of(folder)));
+    return folders;
+  }
+
+  private static Optional<Path> first(List<Path> folders, String name) {
+    for (Path folder : folders) {
+      if (Files.exists(folder.resolve(name))) {
+        return Optional.of(folder.resolve(name));
+      }
+    }
+    return Optional.empty();
+  }
+
+  /** Java cannot change its own environment, which is where MPI reads its settings. */
+  private void clean(Map<String, String> environment) {
+    NativeLibrary libc = NativeLibrary.getProcess();
+    for (String name : environment.keySet()) {
+      if (TUNING.matcher(name).matches()) {
+        libc.getFunction("unsetenv").invokeInt(new Object[] {name});
+      }
+    }
+    Map<String, String> wanted = new HashMap<>(PLAIN_TCP);
+    wanted.putAll(variables);
+    for (Map.Entry<String, String> variable : wanted.entrySet()) {
+      libc.getFunction("setenv")
+          .invokeInt(new Object[] {variable.getKey(), variable.getValue(), 1});
+    }
+  }
+}

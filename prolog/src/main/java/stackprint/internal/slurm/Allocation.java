@@ -1,0 +1,71 @@
+package stackprint.internal.slurm;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import stackprint.internal.launch.Owner;
+import stackprint.internal.model.BadInput;
+import stackprint.internal.model.Hostlist;
+
+/**
+ * A running job's nodes.
+ *
+ * @param job the leader's id, where the job is heterogeneous
+ * @param components in the order of their --het-group; one for any other job
+ */
+public record Allocation(long job, String user, Owner owner, List<Hostlist> components) {
+  /**
+   * Asks the controller.
+   *
+   * @param id as squeue takes it: 4211, 4200_11 or 4210+1
+   * @throws BadInput unless that is one running job
+   */
+  public static Allocation of(Slurm slurm, String id) {
+    if (!id.matches("\\d{1,10}([_+]\\d{1,10})?")) {
+      throw new BadInput("\"" + id + "\" is not a job id, such as 4211 or 4200_11");
+    }
+    try {
+      List<List<String>> rows =
+          slurm.squeue(
+              id.replaceAll("\\+.*", ""),
+              "JobID",
+              "HetJobID",
+              "HetJobOffset",
+              "State",
+              "UserID",
+              "GroupID",
+              "NodeList",
+              "UserName");
+      if (rows.isEmpty()) {
+        throw new BadInput(
+            "Slurm knows no job " + id + "; if it has ended, try: stackprint job " + id);
+      }
+      String leader = rows.get(0).get(1);
+      boolean heterogeneous = leader.matches("[1-9]\\d*");
+      if (heterogeneous && !leader.equals(id)) {
+        return of(slurm, leader);
+      }
+      if (!heterogeneous && rows.size() > 1) {
+        throw new BadInput("job " + id + " is an array; name one of its tasks, as in " + id + "_1");
+      }
+      List<List<String>> ordered = new ArrayList<>(rows);
+      ordered.sort(Comparator.comparingInt(row -> Integer.parseInt(row.get(2))));
+      List<String> first = ordered.get(0);
+      if (!first.get(3).equals("RUNNING")) {
+        throw new BadInput("job " + id + " is not running: it is " + first.get(3));
+      }
+      return new Allocation(
+          Long.parseLong(first.get(0)),
+          first.get(7),
+          new Owner(Long.parseLong(first.get(4)), Long.parseLong(first.get(5)), List.of()),
+          ordered.stream().map(row -> Hostlist.parse(row.get(6))).toList());
+    } catch (IOException e) {
+      throw new BadInput("squeue: " + e.getMessage());
+    }
+  }
+
+  public Hostlist nodes() {
+    return Hostlist.union(components);
+  }
+}

@@ -1,0 +1,73 @@
+package stackprint.internal.slurm;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import stackprint.internal.launch.Child;
+import stackprint.internal.model.BadInput;
+import stackprint.internal.text.Escape;
+
+/** Drains a node, unless so many are drained already for our reasons. */
+public record Drainer(Slurm slurm, long limit) {
+  /** Begins each of our reasons, by which they are counted. */
+  private static final String MARK = "stackprint: ";
+
+  private static final int MAX_REASON = 200;
+
+  /** Says what it did. A node that is out of service for any other reason keeps that reason. */
+  public String drain(String node, String reason) {
+    Map<String, String> before = reasons();
+    if (before.containsKey(node)) {
+      return node + " is out of service already";
+    }
+    String spared = node + " is not drained, since DrainLimit=" + limit + " has been reached";
+    if (ours(before).size() >= limit) {
+      return spared;
+    }
+    // scontrol takes quotes off a reason.
+    String plain = Escape.terminal(reason).replace('"', '\'');
+    update(
+        node,
+        "State=DRAIN",
+        "Reason=" + MARK + plain.substring(0, Math.min(plain.length(), MAX_REASON)));
+    // Health checks run on all nodes at once, and Slurm has no lock. Whoever sees too many steps
+    // back.
+    if (ours(reasons()).size() > limit) {
+      update(node, "State=RESUME");
+      return spared;
+    }
+    return node + " is drained";
+  }
+
+  private static List<String> ours(Map<String, String> reasons) {
+    return reasons.values().stream().filter(reason -> reason.startsWith(MARK)).toList();
+  }
+
+  private Map<String, String> reasons() {
+    Child listed =
+        checked(
+            "sinfo", "--noheader", "--all", "--Node", "--states=drain,down,fail", "--format=%N %E");
+    Map<String, String> reasons = new HashMap<>();
+    for (String line : listed.lines()) {
+      String[] words = line.split(" ", 2);
+      reasons.put(words[0], words[words.length - 1]);
+    }
+    return reasons;
+  }
+
+  private void update(String node, String... changes) {
+    checked(
+        "scontrol",
+        Stream.concat(Stream.of("update", "NodeName=" + node), Stream.of(changes))
+            .toArray(String[]::new));
+  }
+
+  private Child checked(String command, String... arguments) {
+    Child child = slurm.run(command, arguments);
+    if (!child.ok()) {
+      throw new BadInput(command + ": " + child.complaint());
+    }
+    return child;
+  }
+}

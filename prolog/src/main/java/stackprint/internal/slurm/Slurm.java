@@ -1,0 +1,170 @@
+package stackprint.internal.slurm;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import stackprint.internal.config.Config;
+import stackprint.internal.config.NodeKey;
+import stackprint.internal.launch.Child;
+import stackprint.internal.launch.Owner;
+
+/** Slurm's commands, run with none of the SLURM_ and SQUEUE_ variables that would steer them. */
+public final class Slurm {
+  public static final Duration PATIENCE = Duration.ofSeconds(20);
+
+  private static final String USUAL_FOLDERS = Child.PATH + ":/opt/slurm/bin";
+
+  private static final Pattern CLUSTER_NAME =
+      Pattern.compile("(?i)^\\s*ClusterName\\s*=\\s*\"?([^\\s#\"]+)");
+
+  private final String folders;
+  private final Map<String, String> environment = new HashMap<>();
+
+  public Slurm(Config config, Map<String, String> caller) {
+    this.folders =
+        config
+            .path(NodeKey.SLURM_BIN)
+            .map(Path::toString)
+            .orElse(caller.getOrDefault("PATH", "") + ":" + USUAL_FOLDERS);
+    environment.put("SLURM_TIME_FORMAT", "%s");
+    for (String name : List.of("SLURM_CONF", "SLURM_CONF_SERVER")) {
+      if (caller.containsKey(name)) {
+        environment.put(name, caller.get(name));
+      }
+    }
+  }
+
+  /** The path of a command, such as srun. */
+  public Optional<Path> find(String command) {
+    return Stream.of(folders.split(":"))
+        .filter(folder -> folder.startsWith("/"))
+        .map(folder -> Path.of(folder, command))
+        .filter(Files::isExecutable)
+        .findFirst();
+  }
+
+  /** The command's path, or its bare name, with which running it fails and says so. */
+  public String path(String command) {
+    return find(command).map(Path::toString).orElse(command);
+  }
+
+  public Map<String, String> environment() {
+    return environment;
+  }
+
+  public Child run(String command, String... arguments) {
+    List<String> words = new ArrayList<>(List.of(path(command)));
+    words.addAll(List.of(arguments));
+    return Child.run(words, environment, PATIENCE);
+  }
+
+  /** Writes to a job's stderr. A heterogeneous job has that of its leader. */
+  public Child notify(Owner owner, long job, String text) {
+    return owner.run(
+        List.of(path("scontrol"), "notify", Long.toString(job), text),
+        environment,
+        PATIENCE,
+        line -> false);
+  }
+
+  /** The controller's configuration, with keys in lower case; empty if it does not answer. */
+  public Map<String, String> settings() {
+    Map<String, String> settings = new LinkedHashMap<>();
+    Child shown = run("scontrol", "show", "config");
+    for (String line : shown.ok() ? shown.lines() : List.<String>of()) {
+      String[] sides = line.split("=", 2);
+      if (sides.length == 2) {
+        settings.putIfAbsent(sides[0].strip().toLowerCase(Locale.ROOT), sides[1].strip());
+      }
+    }
+    return settings;
+  }
+
+  /** Read from slurm.conf where that can be, since at boot the controller may be out of reach. */
+  public Optional<String> clusterName() {
+    Path file = Path.of(environment.getOrDefault("SLURM_CONF", "/etc/slurm/slurm.conf"));
+    try (Stream<String> lines = Files.lines(file, ISO_8859_1)) {
+      // Slurm turns the name to lower case.
+      return lines
+          .map(CLUSTER_NAME::matcher)
+          .filter(Matcher::find)
+          .map(found -> found.group(1).toLowerCase(Locale.ROOT))
+          .findFirst()
+          .or(this::askClusterName);
+    } catch (IOException | UncheckedIOException e) {
+      return askClusterName();
+    }
+  }
+
+  private Optional<String> askClusterName() {
+    return Optional.ofNullable(settings().get("clustername"));
+  }
+
+  /**
+   * These fields of these jobs, from squeue. Jobs that the controller has forgotten have no row.
+   *
+   * @throws IOException if it does not answer
+   */
+  List<List<String>> squeue(String jobs, String... fields) throws IOException {
+    String mark = separator();
+    String format = String.join(":" + mark + ",", fields) + ":";
+    Child listed =
+        run(
+            "squeue",
+            "--noheader",
+            "--all",
+            "--states=all",
+            "--jobs=" + jobs,
+            "--Format=" + format);
+    boolean forgotten = listed.complaint().contains("Invalid job id");
+    return forgotten ? List.of() : rows(listed, mark, fields.length);
+  }
+
+  /** The same from the accounting, with a row for each run of a requeued job. */
+  List<List<String>> sacct(String jobs, String... fields) throws IOException {
+    String mark = separator();
+    Child listed =
+        run(
+            "sacct",
+            "--noheader",
+            "--allocations",
+            "--duplicates",
+            "--parsable2",
+            "--delimiter=" + mark,
+            "--jobs=" + jobs,
+            "--format=" + String.join(",", fields));
+    return rows(listed, mark, fields.length);
+  }
+
+  /**
+   * A job's name may hold any fixed separator, and line ends, and so could pass for another's row.
+   */
+  private static String separator() {
+    return "~" + Long.toHexString(new Random().nextLong()) + "~";
+  }
+
+  private static List<List<String>> rows(Child listed, String mark, int width) throws IOException {
+    if (!listed.ok()) {
+      throw new IOException(listed.complaint());
+    }
+    return listed.lines().stream()
+        .map(line -> List.of(line.split(mark, -1)))
+        .filter(row -> row.size() == width)
+        .toList();
+  }
+}
