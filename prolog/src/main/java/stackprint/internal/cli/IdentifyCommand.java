@@ -1,17 +1,18 @@
 package stackprint.internal.cli;
 
+import java.nio.file.Path;
 import java.util.ArrayList;
-import stackprint.internal.model.BadInput;
+import java.util.List;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
-import stackprint.internal.model.Component;
-import stackprint.internal.text.FingerprintText;
-import stackprint.internal.model.Json;
-import java.util.List;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import java.nio.file.Path;
+import stackprint.internal.model.BadInput;
+import stackprint.internal.model.Component;
+import stackprint.internal.model.Json;
 import stackprint.internal.probe.Probe;
+import stackprint.internal.text.FingerprintText;
+
 /** {@code stackprint identify}. A bad file gets its line on stderr, and the rest are still read. */
 @Command(
     name = "identify",
@@ -21,7 +22,10 @@ import stackprint.internal.probe.Probe;
 final class IdentifyCommand implements Callable<Integer> {
   private final Terminal terminal;
 
-  @Parameters(paramLabel = "FILE", arity = "1..*", description = "A library, for x86-64 or aarch64.")
+  @Parameters(
+      paramLabel = "FILE",
+      arity = "1..*",
+      description = "A library, for x86-64 or aarch64.")
   private List<Path> files = new ArrayList<>();
 
   @Option(names = "--format", paramLabel = "FORMAT", description = "text, json or markdown.")
@@ -43,7 +47,12 @@ final class IdentifyCommand implements Callable<Integer> {
         exit = Cli.COULD_NOT;
       }
     }
-    terminal.out().print(format == Format.JSON ? Json.pretty(components) : FingerprintText.ofFiles(components, format == Format.MARKDOWN));
+    terminal
+        .out()
+        .print(
+            format == Format.JSON
+                ? Json.pretty(components)
+                : FingerprintText.ofFiles(components, format == Format.MARKDOWN));
     return exit;
   }
 }

@@ -1,30 +1,32 @@
 package stackprint.internal.cli;
 
-import java.util.ArrayList;
-import stackprint.internal.model.BadInput;
-import java.util.concurrent.Callable;
-import picocli.CommandLine.Command;
-import java.nio.file.Files;
-import stackprint.internal.model.Fingerprint;
-import stackprint.internal.text.FingerprintText;
 import java.io.IOException;
-import stackprint.internal.model.Json;
-import java.util.List;
-import picocli.CommandLine.Mixin;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import picocli.CommandLine.Option;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import stackprint.internal.probe.Probe;
-import stackprint.internal.text.Redaction;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Callable;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import stackprint.internal.model.BadInput;
+import stackprint.internal.model.Fingerprint;
+import stackprint.internal.model.Json;
+import stackprint.internal.probe.Probe;
 import stackprint.internal.probe.Target;
+import stackprint.internal.text.FingerprintText;
+import stackprint.internal.text.Redaction;
+
 /** {@code stackprint show}. */
 @Command(
     name = "show",
     description = "Prints this node's fingerprint: what would load, or has, and why.",
     mixinStandardHelpOptions = true,
-    footer = "%nExamples:%n  stackprint show -- python3 train.py%n  stackprint show --pid 4711 --redact --format markdown%n  srun sh -c 'stackprint show --save $SLURMD_NODENAME.json'")
+    footer =
+        "%nExamples:%n  stackprint show -- python3 train.py%n  stackprint show --pid 4711 --redact --format markdown%n  srun sh -c 'stackprint show --save $SLURMD_NODENAME.json'")
 final class ShowCommand implements Callable<Integer> {
   private final Terminal terminal;
 
@@ -33,10 +35,15 @@ final class ShowCommand implements Callable<Integer> {
   @Option(names = "--format", paramLabel = "FORMAT", description = "text, json or markdown.")
   private Format format = Format.TEXT;
 
-  @Option(names = "--save", paramLabel = "FILE", description = "Also keeps it as JSON, for compare.")
+  @Option(
+      names = "--save",
+      paramLabel = "FILE",
+      description = "Also keeps it as JSON, for compare.")
   private @Nullable Path save;
 
-  @Option(names = "--redact", description = "Replaces user and host names, and leaves out addresses.")
+  @Option(
+      names = "--redact",
+      description = "Replaces user and host names, and leaves out addresses.")
   private boolean redact;
 
   ShowCommand(Terminal terminal) {
@@ -49,7 +56,12 @@ final class ShowCommand implements Callable<Integer> {
     if (redact) {
       fingerprint = Redaction.of(fingerprint, users());
     }
-    terminal.out().print(format == Format.JSON ? Json.pretty(fingerprint.document()) : FingerprintText.of(fingerprint, format == Format.MARKDOWN));
+    terminal
+        .out()
+        .print(
+            format == Format.JSON
+                ? Json.pretty(fingerprint.document())
+                : FingerprintText.of(fingerprint, format == Format.MARKDOWN));
     if (save != null) {
       try {
         Files.writeString(save, Json.pretty(fingerprint.document()));
@@ -63,7 +75,10 @@ final class ShowCommand implements Callable<Integer> {
   /** Whoever asks, and the owner of the process that is asked about. */
   private List<String> users() {
     List<String> users = new ArrayList<>(List.of(System.getProperty("user.name")));
-    Stream.of("USER", "LOGNAME", "SUDO_USER", "SLURM_JOB_USER").map(terminal.environment()::get).filter(Objects::nonNull).forEach(users::add);
+    Stream.of("USER", "LOGNAME", "SUDO_USER", "SLURM_JOB_USER")
+        .map(terminal.environment()::get)
+        .filter(Objects::nonNull)
+        .forEach(users::add);
     if (target.target() instanceof Target.Process process) {
       ProcessHandle.of(process.pid()).flatMap(handle -> handle.info().user()).ifPresent(users::add);
     }

@@ -1,29 +1,41 @@
 package stackprint.internal.cli;
 
+import java.nio.file.Path;
 import java.util.ArrayList;
-import stackprint.internal.model.BadInput;
-import stackprint.internal.model.Fingerprint;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import java.nio.file.Path;
+import stackprint.internal.model.BadInput;
+import stackprint.internal.model.Fingerprint;
 import stackprint.internal.probe.Probe;
-import java.util.stream.Stream;
 import stackprint.internal.probe.Target;
+
 /** The options of {@code show} and {@code check} that say whose libraries are meant. */
 final class TargetOptions {
-  @Option(names = "--root", paramLabel = "DIR", description = "The file system that the job sees: an unpacked image, or a captured node.")
+  @Option(
+      names = "--root",
+      paramLabel = "DIR",
+      description = "The file system that the job sees: an unpacked image, or a captured node.")
   private @Nullable Path root;
 
-  @Option(names = "--image", paramLabel = "FILE", description = "A .sqsh or .sif image that the job runs in.")
+  @Option(
+      names = "--image",
+      paramLabel = "FILE",
+      description = "A .sqsh or .sif image that the job runs in.")
   private @Nullable Path image;
 
-  @Option(names = "--pid", paramLabel = "PID", description = "A running process, in a container or not.")
+  @Option(
+      names = "--pid",
+      paramLabel = "PID",
+      description = "A running process, in a container or not.")
   private @Nullable Long pid;
 
-  @Parameters(paramLabel = "PROGRAM ARG", description = "The command, after --. It is resolved, not run.")
+  @Parameters(
+      paramLabel = "PROGRAM ARG",
+      description = "The command, after --. It is resolved, not run.")
   private List<String> command = new ArrayList<>();
 
   /** With no search for copies out of reach, unless something is amiss. */

@@ -1,0 +1,240 @@
+package stackprint.internal.doctor;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import stackprint.internal.client.ServerClient;
+import stackprint.internal.client.ServerFailure;
+import stackprint.internal.config.Config;
+import stackprint.internal.config.NodeKey;
+import stackprint.internal.config.ServerKey;
+import stackprint.internal.diagnosis.Diagnosis;
+import stackprint.internal.launch.Child;
+import stackprint.internal.launch.Installation;
+import stackprint.internal.launch.Owner;
+import stackprint.internal.model.BadInput;
+import stackprint.internal.model.Delivery;
+import stackprint.internal.model.Json;
+import stackprint.internal.mpi.MpiSetup;
+import stackprint.internal.munge.Munge;
+import stackprint.internal.probe.Probe;
+import stackprint.internal.slurm.Slurm;
+import stackprint.internal.spool.Spool;
+import stackprint.internal.watch.Site;
+
+/** Tries each link between a job on this node and the history. */
+public final class Doctor {
+  private static final long NOBODY = 65534;
+  private static final Duration PATIENCE = Duration.ofSeconds(10);
+
+  private final Map<String, String> environment;
+  private final boolean root = Owner.callerUid() == 0;
+
+  public Doctor(Map<String, String> environment) {
+    this.environment = environment;
+  }
+
+  public List<Link> examine() {
+    List<Link> links = new ArrayList<>();
+    Site site;
+    try {
+      Config config = Config.locate(environment);
+      site = Site.of(config, environment);
+      Diagnosis.configured(config);
+      links.add(
+          Link.holds(
+              "config",
+              config.file().map(Path::toString).orElse("no stackprint.conf, so the defaults")));
+    } catch (BadInput e) {
+      links.add(
+          Link.broken(
+              "config",
+              String.valueOf(e.getMessage()),
+              "mend that line; until then no job is watched"));
+      site = Site.of(Config.DEFAULTS, environment);
+    }
+    Installation.killSwitch(environment)
+        .ifPresent(
+            file ->
+                links.add(
+                    Link.weak(
+                        "switch", "no job is watched while " + file + " exists", "rm " + file)));
+    links.add(tools());
+    links.add(java());
+    Slurm slurm = site.slurm();
+    // The watcher has the hook's PATH, and not the caller's.
+    boolean found = new Slurm(site.config(), Map.of()).find("srun").isPresent();
+    Map<String, String> settings = slurm.settings();
+    if (!found) {
+      String folder =
+          slurm
+              .find("srun")
+              .map(srun -> String.valueOf(srun.getParent()))
+              .orElse("/path/to/slurm/bin");
+      links.add(
+          Link.broken(
+              "slurm", "the watcher will not find srun", "in stackprint.conf: SlurmBin=" + folder));
+    } else if (settings.isEmpty()) {
+      links.add(Link.broken("slurm", "the controller does not answer", "scontrol ping"));
+    }
+    if (!settings.isEmpty()) {
+      SlurmLinks ofSlurm = new SlurmLinks(slurm, settings);
+      links.addAll(
+          List.of(
+              ofSlurm.hook("Prolog"),
+              ofSlurm.hook("Epilog"),
+              ofSlurm.flags(),
+              ofSlurm.clock(),
+              ofSlurm.pmi(site.config())));
+    }
+    links.add(mpi(site.config()));
+    if (site.server().isEmpty()) {
+      links.add(
+          Link.weak(
+              "server",
+              "none is configured, so users are warned but no history is kept",
+              "in stackprint.conf: Server=https://HOST:PORT"));
+    } else {
+      links.addAll(
+          List.of(
+              munge(site.config()),
+              spool(site),
+              server(site, settings.getOrDefault("clustername", "local"))));
+    }
+    return links;
+  }
+
+  private static Link tools() {
+    List<String> missing = new ArrayList<>(List.of("setsid", "flock", "setpriv", "timeout"));
+    missing.removeIf(
+        tool ->
+            Stream.of(Child.PATH.split(":"))
+                .anyMatch(folder -> Files.isExecutable(Path.of(folder, tool))));
+    return missing.isEmpty()
+        ? Link.holds("tools", "setsid, flock, setpriv and timeout")
+        : Link.broken(
+            "tools",
+            "the hooks need " + String.join(", ", missing),
+            "install util-linux and coreutils");
+  }
+
+  /** As the hook and then a job's user would start it. */
+  private static Link java() {
+    Path launcher = Installation.launcher();
+    Child version =
+        new Owner(NOBODY, NOBODY, List.of())
+            .run(List.of(launcher.toString(), "--version"), Map.of(), PATIENCE, line -> false);
+    if (version.ok()) {
+      return Link.holds("java", "any user can run " + launcher);
+    }
+    Path home = launcher.resolveSibling("..").normalize();
+    return Link.broken(
+        "java",
+        "a job's user cannot run " + launcher + ": " + version.complaint(),
+        version.complaint().contains("ermission denied")
+            ? "install it where every user can read it, such as /opt/stackprint"
+            : "ln -s " + System.getProperty("java.home") + " " + home.resolve("runtime"));
+  }
+
+  private Link mpi(Config config) {
+    String pmi = config.optional(NodeKey.PMI).orElse("none");
+    if (pmi.equalsIgnoreCase("none") || !config.flag(NodeKey.EXCHANGE)) {
+      return Link.holds("mpi", "not used");
+    }
+    Optional<Path> jar = config.path(NodeKey.MPI_JAR).filter(file -> !Files.isReadable(file));
+    if (jar.isPresent()) {
+      return Link.weak(
+          "mpi", jar.get() + " cannot be read", "in stackprint.conf: mend or remove MpiJar");
+    }
+    String library = MpiSetup.configured(config).libraries(Map.of(), pmi.startsWith("pmix")).get(0);
+    String fix =
+        "in stackprint.conf: MpiLibrary=/path/to/libmpi.so with the Pmi that it speaks, or Pmi=none";
+    if (!library.startsWith("/") || !Files.exists(Path.of(library))) {
+      return Link.weak("mpi", library + " is not found, so exchanges go without MPI", fix);
+    }
+    try {
+      String why =
+          Files.readString(Installation.runFolder(environment).resolve(Installation.MPI_FAILED));
+      return Link.weak(
+          "mpi", "the last exchange to try " + library + " went without it: " + why, fix);
+    } catch (IOException e) {
+      return Link.holds("mpi", library);
+    }
+  }
+
+  private Link munge(Config config) {
+    if (config.optional(ServerKey.TOKEN_FILE).isPresent()) {
+      return Link.holds("munge", "not used, since there is a TokenFile");
+    }
+    try {
+      Munge.configured(config, environment).sign(new byte[0]);
+      return Link.holds("munge", "munged signs");
+    } catch (Munge.Unavailable e) {
+      return Link.broken(
+          "munge",
+          String.valueOf(e.getMessage()),
+          "in stackprint.conf: MungeSocket=PATH, or TokenFile=PATH where there is no MUNGE");
+    }
+  }
+
+  private Link spool(Site site) {
+    if (!root) {
+      return Link.untested("spool", "only root can");
+    }
+    Spool spool = new Spool(site.spool(), site.spoolBytes(), line -> {});
+    try {
+      spool.checkWritable();
+    } catch (IOException e) {
+      return Link.broken(
+          "spool",
+          BadInput.of(site.spool(), e).getMessage() + ", so reports would not outlast an outage",
+          "in stackprint.conf: SpoolDir=/a/local/folder");
+    }
+    long dropped = Spool.dropped(site.spool());
+    String state = site.spool() + ": " + spool.size() + " waiting, " + dropped + " dropped";
+    return dropped == 0
+        ? Link.holds("spool", state)
+        : Link.weak(
+            "spool",
+            state,
+            "see watcher.log for why; raise SpoolMib if it was full; then rm "
+                + site.spool().resolve("dropped"));
+  }
+
+  private Link server(Site site, String cluster) {
+    ServerClient client = site.server().orElseThrow().within(PATIENCE);
+    try {
+      client.checkHealth();
+    } catch (ServerFailure e) {
+      return Link.broken(
+          "server",
+          String.valueOf(e.getMessage()),
+          "start stackprint-server, or in stackprint.conf: Server=https://HOST:PORT");
+    }
+    if (!root) {
+      return Link.holds("server", client.address() + " is up; only root can try a report");
+    }
+    try {
+      client.send(
+          new Delivery(
+              Json.SCHEMA,
+              cluster,
+              Probe.nodeName(environment),
+              Spool.dropped(site.spool()),
+              List.of(),
+              List.of()));
+      return Link.holds("server", client.address() + " takes this node's reports");
+    } catch (ServerFailure e) {
+      return Link.broken(
+          "server",
+          String.valueOf(e.getMessage()),
+          "give the server this cluster's MUNGE key, or in stackprint.conf: TokenFile=a copy of its report.token");
+    }
+  }
+}

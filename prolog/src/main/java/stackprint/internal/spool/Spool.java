@@ -1,0 +1,188 @@
+package stackprint.internal.spool;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.File;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import stackprint.internal.client.ServerClient;
+import stackprint.internal.config.TypedFile;
+import stackprint.internal.model.BadInput;
+import stackprint.internal.model.Delivery;
+import stackprint.internal.model.Json;
+
+/**
+ * Reports that wait for the server, one {@link Delivery} a file, named by time. A file appears
+ * whole or not at all. While the disk is full or read-only, a few wait in memory instead.
+ */
+public final class Spool {
+  private static final String SUFFIX = ".json";
+  private static final String DROPPED = "dropped";
+  private static final String ASIDE = "aside";
+  private static final int MAX_ASIDE = 20;
+  private static final int MAX_IN_MEMORY = 2 << 20;
+  private static final int BLOCK = 4096;
+
+  /** A report, under the name by which it is removed. */
+  record Entry(String name, Delivery delivery) {}
+
+  private final Path folder;
+  private final long limit;
+  private final Consumer<String> log;
+  private final TreeMap<String, Long> sizes = new TreeMap<>();
+  private final Map<String, byte[]> inMemory = new HashMap<>();
+  private long total;
+  private long dropped;
+  private long lastStamp;
+
+  /** Takes up what an earlier watcher has left. Only one at a time may use a folder. */
+  public Spool(Path folder, long limit, Consumer<String> log) {
+    this.folder = folder;
+    this.limit = limit;
+    this.log = log;
+    for (File file : files(folder)) {
+      if (file.getName().endsWith(SUFFIX)) {
+        enter(file.getName(), file.length());
+      }
+    }
+    dropped = dropped(folder);
+  }
+
+  /** How many reports a spool has ever dropped. */
+  public static long dropped(Path folder) {
+    try {
+      return Long.parseLong(Files.readString(folder.resolve(DROPPED)).strip());
+    } catch (IOException | NumberFormatException e) {
+      return 0;
+    }
+  }
+
+  synchronized long dropped() {
+    return dropped;
+  }
+
+  public synchronized int size() {
+    return sizes.size();
+  }
+
+  /** Writes a file of its own, so that it may run beside a watcher. */
+  public void checkWritable() throws IOException {
+    Files.delete(Files.write(Files.createTempFile(created(), "trial", ""), new byte[BLOCK]));
+  }
+
+  synchronized void add(Delivery delivery) {
+    byte[] json = Json.write(delivery).getBytes(UTF_8);
+    lastStamp = Math.max(lastStamp + 1, System.currentTimeMillis() * 1000);
+    String name = lastStamp + SUFFIX;
+    try {
+      write(name, json);
+    } catch (IOException e) {
+      log.accept("the spool takes no file: " + BadInput.of(folder, e).getMessage());
+      if (inMemory.values().stream().mapToInt(bytes -> bytes.length).sum() + json.length
+          > MAX_IN_MEMORY) {
+        countDrop();
+        return;
+      }
+      inMemory.put(name, json);
+    }
+    enter(name, json.length);
+    while (total > limit) {
+      remove(sizes.firstKey());
+      countDrop();
+    }
+  }
+
+  /** The oldest, up to about so many bytes. Files that are torn are set aside. */
+  synchronized List<Entry> oldest(int bytes) {
+    List<Entry> entries = new ArrayList<>();
+    long taken = 0;
+    String name = sizes.higherKey("");
+    for (; name != null && taken < bytes; name = sizes.higherKey(name)) {
+      try {
+        byte[] json =
+            inMemory.containsKey(name)
+                ? inMemory.get(name)
+                : TypedFile.bytes(folder.resolve(name), ServerClient.MAX_REPORT_BYTES);
+        entries.add(new Entry(name, Json.read(Delivery.class, json)));
+        taken += json.length;
+      } catch (BadInput e) {
+        setAside(name, e.getMessage());
+      }
+    }
+    return entries;
+  }
+
+  synchronized void remove(String name) {
+    total -= Objects.requireNonNullElse(sizes.remove(name), 0L);
+    if (inMemory.remove(name) == null
+        && !folder.resolve(name).toFile().delete()
+        && Files.exists(folder.resolve(name))) {
+      log.accept("cannot remove " + folder.resolve(name) + "; it will be sent again");
+    }
+  }
+
+  /** Keeps the last few reports that can never be delivered, for an admin to look at. */
+  synchronized void setAside(String name, @Nullable String why) {
+    log.accept("spool file " + name + " is set aside: " + why);
+    try {
+      Path aside = Files.createDirectories(folder.resolve(ASIDE));
+      Files.move(folder.resolve(name), aside.resolve(name), StandardCopyOption.REPLACE_EXISTING);
+      List<File> kept = files(aside);
+      for (File old : kept.subList(0, Math.max(0, kept.size() - MAX_ASIDE))) {
+        Files.delete(old.toPath());
+      }
+    } catch (IOException e) {
+      log.accept("it could not be kept: " + BadInput.cause(e));
+    }
+    remove(name);
+    countDrop();
+  }
+
+  private void enter(String name, long bytes) {
+    long onDisk = (bytes / BLOCK + 1) * BLOCK;
+    sizes.put(name, onDisk);
+    total += onDisk;
+  }
+
+  private void countDrop() {
+    dropped++;
+    try {
+      write(DROPPED, (dropped + "\n").getBytes(UTF_8));
+    } catch (IOException e) {
+      log.accept(dropped + " reports have been dropped");
+    }
+  }
+
+  private Path created() throws IOException {
+    return Files.createDirectories(
+        folder, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+  }
+
+  private void write(String name, byte[] bytes) throws IOException {
+    Path unfinished = created().resolve("unfinished");
+    try (FileOutputStream out = new FileOutputStream(unfinished.toFile())) {
+      out.write(bytes);
+      out.getFD().sync();
+    }
+    Files.move(unfinished, folder.resolve(name), StandardCopyOption.ATOMIC_MOVE);
+  }
+
+  private static List<File> files(Path folder) {
+    return Stream.of(Objects.requireNonNullElse(folder.toFile().listFiles(), new File[0]))
+        .sorted()
+        .toList();
+  }
+}

@@ -1,0 +1,157 @@
+package stackprint.internal.spool;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import stackprint.internal.client.ServerClient;
+import stackprint.internal.client.ServerFailure;
+import stackprint.internal.model.Delivery;
+import stackprint.internal.model.Digest;
+import stackprint.internal.model.Json;
+import stackprint.internal.model.Outcome;
+import stackprint.internal.model.Sample;
+
+/** Empties the spool into the server, and keeps trying for as long as that takes. */
+public final class Uploader {
+  private static final int BATCH_BYTES = 512 << 10;
+  private static final long FIRST_WAIT_MILLIS = 1000;
+  private static final long LONGEST_WAIT_MILLIS = 120_000;
+
+  /** All of a job's nodes have news at once. They spread it over this long for each node. */
+  private static final long SPREAD_MILLIS = 2;
+
+  private static final long WIDEST_SPREAD_MILLIS = 8000;
+  private static final long GATHER_MILLIS = 200;
+
+  private final Spool spool;
+  private final Supplier<Optional<ServerClient>> server;
+  private final Consumer<String> log;
+  private final Random jitter = new Random();
+  private long spread;
+
+  /** The server is looked up for each attempt, so that a mended configuration takes effect. */
+  public Uploader(Spool spool, Supplier<Optional<ServerClient>> server, Consumer<String> log) {
+    this.spool = spool;
+    this.server = server;
+    this.log = log;
+  }
+
+  /**
+   * Spools a report of a job that has so many nodes. With no server configured, it does nothing.
+   */
+  public synchronized void submit(Delivery delivery, int nodes) {
+    if (server.get().isPresent()) {
+      spool.add(delivery);
+      spread = Math.min(WIDEST_SPREAD_MILLIS, nodes * SPREAD_MILLIS);
+      notifyAll();
+    }
+  }
+
+  public boolean idle() {
+    return spool.size() == 0 || server.get().isEmpty();
+  }
+
+  /** Runs until its thread is interrupted. */
+  public void run() {
+    long backOff = FIRST_WAIT_MILLIS;
+    try {
+      while (true) {
+        Thread.sleep(GATHER_MILLIS + jitter.nextLong(awaitWork() + 1));
+        try {
+          drain();
+          backOff = FIRST_WAIT_MILLIS;
+        } catch (ServerFailure e) {
+          if (backOff == FIRST_WAIT_MILLIS) {
+            log.accept(e.getMessage() + "; reports wait in the spool");
+          }
+          long asked = Math.min(LONGEST_WAIT_MILLIS, e.retryAfter().toMillis());
+          Thread.sleep(Math.max(asked, backOff / 2) + jitter.nextLong(backOff / 2));
+          backOff = Math.min(LONGEST_WAIT_MILLIS, backOff * 2);
+        }
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private synchronized long awaitWork() throws InterruptedException {
+    while (idle()) {
+      wait();
+    }
+    return spread;
+  }
+
+  void drain() throws ServerFailure {
+    Optional<ServerClient> client = server.get();
+    while (client.isPresent() && spool.size() > 0) {
+      List<Spool.Entry> batch = spool.oldest(BATCH_BYTES);
+      Map<String, List<Spool.Entry>> bySender = new LinkedHashMap<>();
+      for (Spool.Entry entry : batch) {
+        bySender
+            .computeIfAbsent(
+                entry.delivery().cluster() + " " + entry.delivery().node(),
+                sender -> new ArrayList<>())
+            .add(entry);
+      }
+      for (List<Spool.Entry> entries : bySender.values()) {
+        deliver(client.get(), entries);
+      }
+    }
+  }
+
+  /** One report that the server refuses must not take those that went with it. */
+  private void deliver(ServerClient client, List<Spool.Entry> entries) throws ServerFailure {
+    try {
+      send(client, entries.stream().map(Spool.Entry::delivery).toList(), spool.dropped());
+      entries.forEach(entry -> spool.remove(entry.name()));
+    } catch (ServerFailure e) {
+      if (!e.refused()) {
+        throw e;
+      } else if (entries.size() == 1) {
+        spool.setAside(entries.get(0).name(), e.getMessage());
+      } else {
+        deliver(client, entries.subList(0, entries.size() / 2));
+        deliver(client, entries.subList(entries.size() / 2, entries.size()));
+      }
+    }
+  }
+
+  /** Sends digests first, and then only the stacks that the server does not know. */
+  private static void send(ServerClient client, List<Delivery> deliveries, long dropped)
+      throws ServerFailure {
+    Delivery first = deliveries.get(0);
+    List<Sample> samples =
+        deliveries.stream().flatMap(delivery -> delivery.samples().stream()).toList();
+    List<Outcome> outcomes =
+        deliveries.stream().flatMap(delivery -> delivery.outcomes().stream()).toList();
+    List<Sample> bare = samples.stream().map(Uploader::withoutBody).toList();
+    List<Digest> missing =
+        client
+            .send(new Delivery(Json.SCHEMA, first.cluster(), first.node(), dropped, bare, outcomes))
+            .missing();
+    if (!missing.isEmpty()) {
+      List<Sample> whole =
+          samples.stream().filter(sample -> missing.contains(sample.digest())).toList();
+      client.send(
+          new Delivery(Json.SCHEMA, first.cluster(), first.node(), dropped, whole, List.of()));
+    }
+  }
+
+  @SuppressWarnings("NullAway") // It misses the annotation on a nested type in another module.
+  private static Sample withoutBody(Sample sample) {
+    return new Sample(
+        sample.run(),
+        sample.step(),
+        sample.stepNodes(),
+        sample.view(),
+        sample.number(),
+        sample.taken(),
+        sample.digest(),
+        null);
+  }
+}

@@ -1,0 +1,263 @@
+package stackprint.internal.watch;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+import stackprint.internal.exchange.Bundle;
+import stackprint.internal.exchange.Gathered;
+import stackprint.internal.exchange.Offer;
+import stackprint.internal.exchange.Question;
+import stackprint.internal.job.Crew;
+import stackprint.internal.launch.Installation;
+import stackprint.internal.model.BadInput;
+import stackprint.internal.model.Digest;
+import stackprint.internal.model.Fingerprint;
+import stackprint.internal.model.Hostlist;
+import stackprint.internal.model.Run;
+import stackprint.internal.model.Step;
+import stackprint.internal.slurm.Allocation;
+
+/** Has a job's settled views compared, by an exchange or on this node alone, and the user told. */
+final class Comparer {
+  /** A rank takes under 100 MB. */
+  private static final long MEMORY_NEEDED = 256L << 20;
+
+  /**
+   * After MPI has failed, this node's exchanges do without it for a while, and so do not wait for
+   * it.
+   */
+  private static final Duration MPI_REST = Duration.ofMinutes(10);
+
+  private final Ticket ticket;
+  private final Site site;
+  private final Sightings sightings;
+  private final Messenger messenger;
+  private Memory memory;
+  private boolean exchanging;
+  private boolean refused;
+
+  Comparer(Ticket ticket, Site site, Sightings sightings) {
+    this.ticket = ticket;
+    this.site = site;
+    this.sightings = sightings;
+    this.messenger = new Messenger(ticket, site);
+    this.memory = Memory.load(ticket);
+  }
+
+  /** Deals with one view whose time has come. It holds the lock only while no child runs. */
+  void compareNext() {
+    Runnable work = null;
+    synchronized (sightings) {
+      for (Iterator<Sighting> all = sightings.all().iterator(); work == null && all.hasNext(); ) {
+        Sighting sighting = all.next();
+        work = sighting.awaitsComparison() ? plan(sighting) : null;
+      }
+    }
+    if (work != null) {
+      work.run();
+    }
+  }
+
+  private @Nullable Runnable plan(Sighting sighting) {
+    Crew crew = sighting.crew;
+    boolean unjoined = crew.rendezvous() != null && sighting.joinedAs == null;
+    if (site.recordOnly()
+        || crew.quiet()
+        || (!unjoined && !sighting.yielded && memory.compared().contains(sighting.likeness()))) {
+      sighting.compared = sighting.digest();
+      return null;
+    }
+    long still = Sighting.now() - sighting.changedAt;
+    if (still < Turn.SETTLE_MILLIS) {
+      return null;
+    }
+    Hostlist nodes = Objects.requireNonNullElse(crew.nodes(), ticket.run().nodes());
+    int position = nodes.names().indexOf(ticket.node());
+    Fingerprint view = Objects.requireNonNull(sighting.view);
+    boolean alone =
+        !crew.shared()
+            || (nodes.size() == 1 && !ticket.heterogeneous())
+            || (!sighting.live && !crew.multiNode());
+    Optional<String> obstacle = alone ? Optional.empty() : obstacle();
+    if (alone || obstacle.isPresent()) {
+      markCompared(sighting, 0);
+      obstacle.ifPresent(
+          why ->
+              Log.say(
+                  "job "
+                      + ticket.run().job()
+                      + ": no exchange for step "
+                      + crew.name()
+                      + ": "
+                      + why));
+      Step own = Step.of(List.of(view)).expecting(crew.multiNode() ? nodes : Hostlist.EMPTY);
+      return alone || position == 0 ? () -> tell(own, List.of()) : null;
+    }
+    OptionalLong turn = Turn.after(position, memory.exchanges() > 0);
+    if (turn.isEmpty() && still > JobWatch.JOIN_MILLIS) {
+      sighting.compared = sighting.digest();
+    }
+    if (turn.isEmpty() || still < turn.getAsLong() || sightings.processes().exchanging()) {
+      return null;
+    }
+    exchanging = true;
+    return () -> exchange(sighting, crew, nodes);
+  }
+
+  private Optional<String> obstacle() {
+    if (site.exchangeLimit() == 0) {
+      return Optional.of("exchanges are off");
+    } else if (memory.exchanges() >= site.exchangeLimit()) {
+      return Optional.of("the job has had " + memory.exchanges());
+    } else if (refused) {
+      return Optional.of("the last one failed");
+    }
+    long spare =
+        sightings.processes().spareMemory(Path.of("/sys/fs/cgroup")).orElse(Long.MAX_VALUE);
+    return spare < MEMORY_NEEDED
+        ? Optional.of("the job is near its memory limit")
+        : Optional.empty();
+  }
+
+  private void exchange(Sighting sighting, Crew crew, Hostlist known) {
+    String joinAs =
+        crew.rendezvous() == null
+            ? null
+            : Objects.requireNonNullElse(sighting.joinedAs, crew.key() + "-" + crew.name());
+    Digest before = sighting.digest();
+    try {
+      Allocation job = allocation();
+      Hostlist nodes = crew.nodes() == null ? job.nodes() : known.intersect(job.nodes());
+      Gathered gathered = timed(job, nodes, crew, joinAs);
+      Optional<Step> step = gathered.step(crew.key());
+      synchronized (sightings) {
+        refused = gathered.heard().isEmpty();
+        if (joinAs != null && step.filter(found -> found.covered().size() > 1).isPresent()) {
+          sighting.joinedAs = joinAs;
+        }
+        // Of two nodes that started at once, the first tells. The other looks again afterwards.
+        if (!gathered
+            .busy()
+            .plus(Hostlist.of(ticket.node()))
+            .names()
+            .get(0)
+            .equals(ticket.node())) {
+          sighting.changedAt = Sighting.now();
+          sighting.compared = null;
+          sighting.yielded = true;
+          return;
+        }
+        if (!refused) {
+          sighting.compared = Objects.requireNonNullElse(sighting.compared, before);
+          remember(
+              List.of(), sighting.awaitsComparison() ? List.of() : List.of(sighting.likeness()), 0);
+        }
+      }
+      step.ifPresent(found -> tell(found, gathered.told()));
+    } catch (BadInput e) {
+      refused = true;
+      Log.say("job " + ticket.run().job() + ": " + e.getMessage());
+    } finally {
+      synchronized (sightings) {
+        exchanging = false;
+      }
+    }
+  }
+
+  private Allocation allocation() {
+    Run run = ticket.run();
+    List<Hostlist> components =
+        ticket.heterogeneous()
+            ? Allocation.of(site.slurm(), Long.toString(ticket.leader())).components()
+            : List.of(run.nodes());
+    return new Allocation(ticket.leader(), run.user(), sightings.owner(), components);
+  }
+
+  private Gathered timed(Allocation job, Hostlist nodes, Crew crew, @Nullable String joinAs) {
+    Path failed = Installation.runFolder(System.getenv()).resolve(Installation.MPI_FAILED);
+    boolean tryMpi =
+        System.currentTimeMillis() - failed.toFile().lastModified() > MPI_REST.toMillis();
+    long start = Sighting.now();
+    Gathered gathered =
+        site.exchange().run(job, nodes, new Question(job.job(), crew.key(), joinAs, true), tryMpi);
+    Log.say(
+        "job "
+            + ticket.run().job()
+            + ": exchange for step "
+            + crew.key()
+            + " by "
+            + gathered.route()
+            + ", "
+            + gathered.heard().size()
+            + " of "
+            + nodes.size()
+            + " nodes, "
+            + (Sighting.now() - start)
+            + " ms"
+            + (gathered.byMpi() ? ", at most " + gathered.sent() + " bytes a rank" : "")
+            + gathered.trouble().map(why -> " (" + why + ")").orElse(""));
+    try {
+      if (gathered.byMpi()) {
+        Files.deleteIfExists(failed);
+      } else if (tryMpi && gathered.trouble().isPresent() && gathered.heard().equals(nodes)) {
+        Files.writeString(failed, gathered.trouble().get());
+      }
+    } catch (IOException e) {
+      Log.say(failed, e);
+    }
+    return gathered;
+  }
+
+  private void tell(Step step, List<String> toldByOthers) {
+    List<String> told = remember(toldByOthers, List.of(), 0).told();
+    remember(messenger.tell(step, sightings.owner(), told), List.of(), 0);
+  }
+
+  /** Answers a rank, which is then to compare this view. The caller holds the lock. */
+  Bundle offer(Question question) {
+    Sighting sighting = sightings.find(question.step()).orElse(null);
+    Crew crew = sighting == null ? null : sighting.crew;
+    if (question.automatic()) {
+      if (sighting == null) {
+        remember(List.of(), List.of(), 1);
+      } else {
+        markCompared(sighting, 1);
+        // This node's own exchange has yet to show that any other node runs at the same time.
+        sighting.joinedAs =
+            exchanging || question.joinAs() == null ? sighting.joinedAs : question.joinAs();
+      }
+    }
+    Offer offer =
+        new Offer(
+            ticket.node(),
+            null,
+            crew == null ? null : crew.key(),
+            crew == null ? null : crew.nodes(),
+            null,
+            null,
+            memory.told(),
+            exchanging,
+            null);
+    return Bundle.of(offer, sighting == null ? null : sighting.view);
+  }
+
+  private void markCompared(Sighting sighting, int exchanges) {
+    sighting.compared = sighting.digest();
+    sighting.yielded = false;
+    remember(List.of(), List.of(sighting.likeness()), exchanges);
+  }
+
+  private Memory remember(List<String> told, List<String> compared, int exchanges) {
+    synchronized (sightings) {
+      memory = memory.plus(ticket, told, compared, exchanges);
+      return memory;
+    }
+  }
+}

@@ -1,0 +1,95 @@
+package stackprint.internal.watch;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import stackprint.internal.launch.Deadline;
+import stackprint.internal.model.Delivery;
+import stackprint.internal.model.Fingerprint;
+import stackprint.internal.model.Hostlist;
+import stackprint.internal.model.Json;
+import stackprint.internal.model.Outcome;
+import stackprint.internal.model.Run;
+import stackprint.internal.model.Sample;
+import stackprint.internal.slurm.Accounting;
+import stackprint.internal.spool.Uploader;
+
+/** What one node tells the server of one run. */
+final class History {
+  /**
+   * The state is final a moment after the last Epilog. The controller forgets a job in five
+   * minutes.
+   */
+  private static final List<Integer> ASK_AGAIN_SECONDS =
+      List.of(0, 0, 2, 5, 15, 30, 60, 120, 600, 1800);
+
+  private final Ticket ticket;
+  private final Site site;
+  private final Uploader uploader;
+  private final Outcomes outcomes;
+  private int number;
+
+  History(Ticket ticket, Site site, Uploader uploader, Outcomes outcomes) {
+    this.ticket = ticket;
+    this.site = site;
+    this.uploader = uploader;
+    this.outcomes = outcomes;
+  }
+
+  synchronized void add(Fingerprint view, @Nullable String step, @Nullable Hostlist stepNodes) {
+    Run run = ticket.run();
+    Instant now = Instant.ofEpochMilli(System.currentTimeMillis());
+    // Tenths of a second since the Prolog keep growing when another watcher takes over.
+    number = Math.max(number + 1, (int) (Duration.between(run.prolog(), now).toMillis() / 100));
+    Hostlist own = stepNodes == null ? null : stepNodes.intersect(run.nodes());
+    submit(
+        List.of(
+            new Sample(
+                run, step, own, view.view(), number, now, view.stack().digest(), view.document())),
+        List.of());
+  }
+
+  /** Lets the job's name show while it runs. */
+  void addName() {
+    if (speaksForJob() && !ticket.closed()) {
+      outcomes
+          .ask(site.slurm(), ticket.run())
+          .ifPresent(outcome -> submit(List.of(), List.of(outcome)));
+    }
+  }
+
+  /** Returns once Slurm has said how the job ended, or has had long enough to. */
+  void addEnd() {
+    Run ended = ticket.ended();
+    for (int i = 0; speaksForJob() && i < ASK_AGAIN_SECONDS.size(); i++) {
+      Deadline.pause(ASK_AGAIN_SECONDS.get(i) * 1000L);
+      Optional<Outcome> outcome = outcomes.ask(site.slurm(), ended).filter(Accounting::isFinal);
+      if (outcome.isPresent()) {
+        submit(List.of(), List.of(outcome.get()));
+        return;
+      }
+      if (i == 1) {
+        submit(
+            List.of(),
+            List.of(new Outcome(ended, Instant.now(), null, null, null, null, null, null)));
+      }
+    }
+  }
+
+  /** For a job whose Epilog may never come. */
+  boolean endedInSlurm() {
+    return outcomes.ask(site.slurm(), ticket.run()).filter(Accounting::isFinal).isPresent();
+  }
+
+  private boolean speaksForJob() {
+    return site.server().isPresent() && ticket.onFirstNode();
+  }
+
+  private void submit(List<Sample> samples, List<Outcome> ends) {
+    uploader.submit(
+        new Delivery(Json.SCHEMA, ticket.cluster(), ticket.node(), 0L, samples, ends),
+        ticket.run().nodes().size());
+  }
+}

@@ -1,0 +1,36 @@
+package stackprint.internal.watch;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.time.Instant;
+import stackprint.internal.model.BadInput;
+import stackprint.internal.text.Escape;
+
+/** The watcher's log, which the hook opens as its stderr. */
+final class Log {
+  private static final long MAX_BYTES = 1 << 20;
+
+  private Log() {}
+
+  static void say(String text) {
+    System.err.println(
+        Instant.ofEpochMilli(System.currentTimeMillis()) + " " + Escape.terminal(text));
+  }
+
+  static void say(Path file, IOException failure) {
+    say(file + ": " + BadInput.cause(failure));
+  }
+
+  /** It lies in /run, which is memory. */
+  static void bound(Path file) throws IOException {
+    if (file.toFile().length() > MAX_BYTES) {
+      Files.copy(
+          file,
+          file.resolveSibling(file.getFileName() + ".1"),
+          StandardCopyOption.REPLACE_EXISTING);
+      Files.write(file, new byte[0]);
+    }
+  }
+}

@@ -1,0 +1,80 @@
+package stackprint.internal.watch;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import stackprint.internal.diagnosis.Diagnosis;
+import stackprint.internal.launch.Child;
+import stackprint.internal.launch.Owner;
+import stackprint.internal.model.Digest;
+import stackprint.internal.model.Finding;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.Report;
+import stackprint.internal.model.Step;
+import stackprint.internal.text.ReportText;
+
+/** Writes findings to a job's output. */
+record Messenger(Ticket ticket, Site site) {
+  /** The kernel takes no argument above 128 KiB, and nobody reads that much. */
+  private static final int MAX_CHARS = 16_000;
+
+  private static final Pattern HOSTLIST = Pattern.compile("\\[[\\d,-]+]");
+  private static final int MAX_MESSAGES_TOLD = 100;
+
+  /** Tells of the findings that are not among {@code told}, and returns what it has told of. */
+  List<String> tell(Step step, Owner owner, Collection<String> told) {
+    Report report = Diagnosis.configured(site.config()).of(step.ownedBy(ticket.run().user()));
+    List<Finding> news = new ArrayList<>();
+    List<String> keys = new ArrayList<>();
+    for (Finding finding : report.findings()) {
+      String key = keyOf(finding, step);
+      if (finding.severity().atLeast(site.least()) && !told.contains(key)) {
+        news.add(finding);
+        keys.add(key);
+      }
+    }
+    if (news.isEmpty() || told.size() >= MAX_MESSAGES_TOLD) {
+      return List.of();
+    }
+    long job = ticket.run().job();
+    String text =
+        ReportText.of(Report.of(step, news))
+            .headed("job " + job)
+            .from(site.least())
+            .linked(site.server().map(server -> server.jobLink(ticket.cluster(), job)).orElse(null))
+            .text()
+            .strip();
+    Child scontrol =
+        site.slurm()
+            .notify(owner, ticket.leader(), text.substring(0, Math.min(text.length(), MAX_CHARS)));
+    Log.say(
+        "job "
+            + job
+            + ": "
+            + (scontrol.ok()
+                ? "told of " + news.size() + " findings"
+                : "not told: " + scontrol.complaint()));
+    return scontrol.ok() ? keys : List.of();
+  }
+
+  /**
+   * What makes a finding the same one when more nodes have been heard from: its rule, the versions
+   * and names in its message, and its nodes if they are the odd ones out.
+   */
+  static String keyOf(Finding finding, Step step) {
+    Set<String> terms = new TreeSet<>();
+    for (String word : HOSTLIST.matcher(finding.message()).replaceAll("[]").split("[\\s,;:()]+")) {
+      String bare = word.endsWith(".") ? word.substring(0, word.length() - 1) : word;
+      boolean nodes = bare.contains("[]") || step.expected().contains(bare);
+      boolean plain = bare.matches("[A-Z]?[a-z']*|\\d+");
+      if (!nodes && (!plain || Names.ALL.contains(bare))) {
+        terms.add(bare);
+      }
+    }
+    boolean odd = finding.nodes().size() < step.covered().size();
+    return Digest.of(finding.rule() + terms + (odd ? finding.nodes() : "all")).brief();
+  }
+}

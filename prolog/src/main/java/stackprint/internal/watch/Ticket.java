@@ -1,0 +1,130 @@
+package stackprint.internal.watch;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import stackprint.internal.model.BadInput;
+import stackprint.internal.model.Hostlist;
+import stackprint.internal.model.Run;
+
+/**
+ * What the Prolog leaves for a job: ID.ticket, which the Epilog answers with ID.closed. The times
+ * of the two files are those of the hooks.
+ *
+ * @param leader the job's id, or its leader's where it is a component of a heterogeneous job
+ */
+record Ticket(
+    Path file, String cluster, String node, long gid, long leader, boolean heterogeneous, Run run) {
+  static final String SUFFIX = ".ticket";
+
+  /**
+   * Empty while the Prolog is still writing it.
+   *
+   * @throws BadInput if it lacks something
+   */
+  static Optional<Ticket> read(Path file) throws IOException {
+    Map<String, String> fields = new HashMap<>();
+    for (String line : new String(Files.readAllBytes(file), UTF_8).split("\n")) {
+      String[] sides = line.split("=", 2);
+      if (sides.length == 2 && !sides[1].isEmpty()) {
+        fields.put(sides[0], sides[1]);
+      }
+    }
+    if (!fields.containsKey("end")) {
+      return Optional.empty();
+    }
+    long job = number(fields, "job");
+    fields.putIfAbsent("restart", "0");
+    Run run =
+        new Run(
+            job,
+            (int) number(fields, "restart"),
+            number(fields, "uid"),
+            fields.getOrDefault("user", Long.toString(number(fields, "uid"))),
+            fields.get("sluid"),
+            fields.containsKey("start") ? Instant.ofEpochSecond(number(fields, "start")) : null,
+            modified(file),
+            null,
+            Hostlist.parse(text(fields, "nodes")),
+            fields.get("partition"),
+            fields.get("account"));
+    boolean heterogeneous = fields.containsKey("leader");
+    return Optional.of(
+        new Ticket(
+            file,
+            text(fields, "cluster"),
+            Hostlist.checkedName(text(fields, "node")),
+            number(fields, "gid"),
+            heterogeneous ? number(fields, "leader") : job,
+            heterogeneous,
+            run));
+  }
+
+  private static String text(Map<String, String> fields, String key) {
+    String text = fields.get(key);
+    if (text == null) {
+      throw new BadInput("the Prolog was given no " + key);
+    }
+    return text;
+  }
+
+  private static long number(Map<String, String> fields, String key) {
+    String text = text(fields, key);
+    if (!text.matches("\\d{1,15}")) {
+      throw new BadInput("the Prolog's " + key + " is not a number");
+    }
+    return Long.parseLong(text);
+  }
+
+  private static Instant modified(Path file) {
+    return Instant.ofEpochMilli(file.toFile().lastModified());
+  }
+
+  /** The ticket that any of a job's files belongs to. */
+  static String of(String fileName) {
+    return fileName.split("\\.", -1)[0] + SUFFIX;
+  }
+
+  Path beside(String suffix) {
+    return file.resolveSibling(file.getFileName().toString().replace(SUFFIX, suffix));
+  }
+
+  /** What the job's cgroup and its slurmstepd may call it. */
+  List<String> names() {
+    return run.sluid() == null
+        ? List.of(run.job().toString())
+        : List.of(run.job().toString(), run.sluid());
+  }
+
+  boolean closed() {
+    return beside(".closed").toFile().exists();
+  }
+
+  /** The run with the time of its Epilog, or the present time if that never ran. */
+  Run ended() {
+    return new Run(
+        run.job(),
+        run.restart(),
+        run.uid(),
+        run.user(),
+        run.sluid(),
+        run.start(),
+        run.prolog(),
+        closed() ? modified(beside(".closed")) : Instant.now(),
+        run.nodes(),
+        run.partition(),
+        run.account());
+  }
+
+  /** One node speaks for the job as a whole. */
+  boolean onFirstNode() {
+    return run.nodes().names().indexOf(node) <= 0;
+  }
+}

@@ -1,0 +1,220 @@
+package stackprint.internal.watch;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardWatchEventKinds;
+import java.nio.file.WatchKey;
+import java.nio.file.WatchService;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import stackprint.internal.client.ServerClient;
+import stackprint.internal.config.Config;
+import stackprint.internal.exchange.Question;
+import stackprint.internal.job.ProcessTable;
+import stackprint.internal.launch.Deadline;
+import stackprint.internal.launch.Installation;
+import stackprint.internal.model.BadInput;
+import stackprint.internal.model.Fingerprint;
+import stackprint.internal.spool.Spool;
+import stackprint.internal.spool.Uploader;
+
+/**
+ * The one process on a node that follows all its jobs. The hook starts it, and it leaves when idle.
+ */
+public final class Watcher {
+  /** The exit code at which the hook starts the newly installed files. */
+  private static final int HAND_OVER = 75;
+
+  private static final long TICK_MILLIS = 4000;
+  private static final long LINGER_MILLIS = 1000;
+
+  /** A ticket that stays unfinished this long met a full disk. */
+  private static final long TORN_MILLIS = 5000;
+
+  private final Map<String, String> environment = System.getenv();
+  private final Path folder = Installation.runFolder(environment);
+  private final Path tickets = folder.resolve("tickets");
+  private final Path pidFile = folder.resolve("watcher.pid");
+  private final String installed = installation();
+  private final ProcessTable table = new ProcessTable(Path.of("/proc"));
+  private final HostViews hosts = new HostViews(folder.resolve("host.json"), environment);
+  private final Outcomes outcomes = new Outcomes();
+  private final Map<String, CountDownLatch> open = new ConcurrentHashMap<>();
+  private final Set<JobWatch> jobs = ConcurrentHashMap.newKeySet();
+  private volatile Optional<ServerClient> server = Optional.empty();
+  private @Nullable Uploader uploader;
+
+  private Watcher() {}
+
+  public static void main(String[] args) {
+    Thread.setDefaultUncaughtExceptionHandler(
+        (thread, failure) -> Log.say(thread.getName() + ": " + failure));
+    int exit = 1;
+    try {
+      exit = new Watcher().run();
+    } catch (IOException | InterruptedException | RuntimeException e) {
+      Log.say("the watcher cannot go on: " + e);
+    } finally {
+      Runtime.getRuntime().halt(exit);
+    }
+  }
+
+  private int run() throws IOException, InterruptedException {
+    announce();
+    Deadline.daemon("desk", new Desk(folder.resolve(Question.SOCKET), jobs)::run).start();
+    WatchService changes = tickets.getFileSystem().newWatchService();
+    tickets.register(
+        changes,
+        StandardWatchEventKinds.ENTRY_CREATE,
+        StandardWatchEventKinds.ENTRY_MODIFY,
+        StandardWatchEventKinds.ENTRY_DELETE);
+    site();
+    boolean idle = false;
+    while (installation().equals(installed)) {
+      Log.bound(folder.resolve("watcher.log"));
+      if (Installation.killSwitch(environment).isPresent()) {
+        Log.say("the kill switch is set");
+        names().forEach(name -> tickets.resolve(name).toFile().delete());
+        return leave(0);
+      }
+      attend();
+      boolean wasIdle = idle;
+      idle = open.isEmpty() && (uploader == null || uploader.idle());
+      if (idle && wasIdle) {
+        // A Prolog leaves its ticket and then looks for this file, so one of the two sees the
+        // other.
+        Files.deleteIfExists(pidFile);
+        if (names().isEmpty()) {
+          return leave(0);
+        }
+        announce();
+      }
+      WatchKey key =
+          changes.poll(open.isEmpty() ? LINGER_MILLIS : TICK_MILLIS, TimeUnit.MILLISECONDS);
+      if (key != null) {
+        key.pollEvents();
+        key.reset();
+        idle = false;
+      }
+    }
+    Log.say("the installed files have changed; handing over");
+    return leave(HAND_OVER);
+  }
+
+  private static String installation() {
+    try {
+      BasicFileAttributes jar = Files.readAttributes(Installation.jar(), BasicFileAttributes.class);
+      return jar.fileKey() + " " + jar.size() + " " + jar.lastModifiedTime().toMillis();
+    } catch (IOException e) {
+      return "removed";
+    }
+  }
+
+  /** The pid and the start time, which is the 20th field after the name. */
+  private void announce() throws IOException {
+    String stat = Files.readString(Path.of("/proc/self/stat"));
+    String started = stat.substring(stat.lastIndexOf(')') + 2).split(" ")[19];
+    Files.writeString(pidFile, stat.split(" ")[0] + " " + started + "\n");
+  }
+
+  private int leave(int exit) throws IOException {
+    Files.deleteIfExists(pidFile);
+    Files.deleteIfExists(folder.resolve(Question.SOCKET));
+    return exit;
+  }
+
+  private Set<String> names() {
+    return Set.of(Objects.requireNonNullElse(tickets.toFile().list(), new String[0]));
+  }
+
+  /** Takes up new tickets, passes on closings, and sweeps up after jobs that are done. */
+  private void attend() {
+    for (String name : names()) {
+      String ticket = Ticket.of(name);
+      CountDownLatch closing = open.get(ticket);
+      if (closing != null && name.endsWith(".closed")) {
+        closing.countDown();
+      } else if (closing == null
+          && (name.equals(ticket) ? !admit(ticket) : !Files.exists(tickets.resolve(ticket)))) {
+        tickets.resolve(name).toFile().delete();
+      }
+    }
+  }
+
+  /** Whether the ticket is to stay. */
+  private boolean admit(String name) {
+    Path file = tickets.resolve(name);
+    try {
+      Ticket ticket = Ticket.read(file).orElse(null);
+      if (ticket == null) {
+        return Math.abs(System.currentTimeMillis() - file.toFile().lastModified()) < TORN_MILLIS;
+      }
+      Site site = site().filter(found -> found.watches(ticket.run())).orElse(null);
+      if (site == null) {
+        return false;
+      }
+      History history = new History(ticket, site, Objects.requireNonNull(uploader), outcomes);
+      CountDownLatch closed = new CountDownLatch(ticket.closed() ? 0 : 1);
+      open.put(name, closed);
+      Deadline.daemon("job " + ticket.run().job(), () -> follow(ticket, site, history, closed))
+          .start();
+      return true;
+    } catch (NoSuchFileException e) {
+      return false;
+    } catch (IOException | BadInput e) {
+      Log.say(file + ": " + e.getMessage());
+      return false;
+    }
+  }
+
+  /** Read again for each job. While it is wrong no job is watched, since the filters are in it. */
+  private Optional<Site> site() {
+    try {
+      Site site = Site.of(Config.locate(environment), environment);
+      server = site.server();
+      if (uploader == null) {
+        uploader =
+            new Uploader(
+                new Spool(site.spool(), site.spoolBytes(), Log::say), () -> server, Log::say);
+        Deadline.daemon("upload", uploader::run).start();
+      }
+      return Optional.of(site);
+    } catch (BadInput e) {
+      Log.say("no job is watched: " + e.getMessage());
+      return Optional.empty();
+    }
+  }
+
+  private void follow(Ticket ticket, Site site, History history, CountDownLatch closed) {
+    try {
+      Fingerprint host = hosts.now(ticket.node());
+      history.add(host, null, null);
+      JobWatch job = new JobWatch(ticket, site, history, table, host);
+      jobs.add(job);
+      try {
+        job.run(closed);
+      } finally {
+        jobs.remove(job);
+      }
+      history.addEnd();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } finally {
+      // If the files were replaced under this thread, that may be why it failed: the next watcher
+      // has a go.
+      if (installation().equals(installed)) {
+        ticket.file().toFile().delete();
+        open.remove(ticket.file().getFileName().toString());
+      }
+    }
+  }
+}
