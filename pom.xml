@@ -23,6 +23,8 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <jackson.version>2.23.0</jackson.version>
     <picocli.version>4.7.7</picocli.version>
+    <!-- More options for the JVM that runs the tests. -->
+    <test.jvm/>
   </properties>
 
   <dependencyManagement>
@@ -83,7 +85,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
-            <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+            <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC ${test.jvm}</argLine>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             <systemPropertyVariables>
               <stackprint.checkout>${maven.multiModuleProjectDirectory}</stackprint.checkout>

@@ -90,7 +90,8 @@ public final class Probe {
 
   /**
    * The loaded view of processes that work together, without the host's facts, which {@link
-   * Fingerprint#on} adds. The one that has the most components speaks for the variables and limits.
+   * Fingerprint#on} adds. The first that has the most components speaks for the variables and
+   * limits.
    *
    * @throws BadInput if none of them can be read
    */
@@ -112,11 +113,9 @@ public final class Probe {
       if (processes.isEmpty()) {
         throw failure;
       }
-      // Of equals, a child has all that its parent had, and what the parent exported since.
-      processes.sort(
-          Comparator.comparingLong(Running::componentCount)
-              .thenComparingLong(Running::pid)
-              .reversed());
+
+      processes.sort(Comparator.comparingLong(Running::componentCount).reversed());
+
       Running main = processes.remove(0);
       processes.removeIf(other -> !other.world().equals(main.world()));
       try (Root root = new Root(new Folder(main.proc() + "/root"), deadline)) {
@@ -156,7 +155,7 @@ public final class Probe {
           root.command(),
           environment,
           everywhere);
-    } else if (target instanceof Target.Process process) {
+    } else if (target instanceof Target.Pid process) {
       return Deadline.within(
           DEADLINE_SECONDS,
           deadline -> {
@@ -175,7 +174,9 @@ public final class Probe {
       if (!Files.isDirectory(folder.toRealPath())) {
         throw new BadInput(folder + ": it is not a folder; for a .sqsh or .sif file use --image");
       }
-      Files.newDirectoryStream(folder).close();
+      if (!Files.isReadable(folder) || !Files.isExecutable(folder)) {
+        throw new BadInput(folder + ": permission denied");
+      }
       return folder.toRealPath().toString();
     } catch (IOException e) {
       throw BadInput.of(folder, e);

@@ -40,16 +40,13 @@ final class Running {
     if (maps.isEmpty()) {
       throw new BadInput("process " + pid + " has ended, or is a thread of the kernel");
     }
-    // Only code is mapped executable, and its path is the sixth field and all after it.
-    for (int at = maps.indexOf("xp "); at >= 0; at = maps.indexOf("xp ", at)) {
-      int end = maps.indexOf('\n', at);
-      end = end < 0 ? maps.length() : end;
-      int slash = maps.indexOf('/', at);
-      if (slash >= 0 && slash < end && maps.lastIndexOf('/', at) < maps.lastIndexOf('\n', at) + 1) {
-        String path = inside(maps.substring(slash, end));
+    for (String line : maps.split("\n")) {
+      int slash = line.indexOf('/');
+      if (slash > 0
+          && (line.startsWith("x", line.indexOf(' ') + 3) || line.indexOf(".so", slash) > 0)) {
+        String path = inside(line.substring(slash));
         (path.endsWith(DELETED) ? deleted : files).add(path.replace(DELETED, ""));
       }
-      at = end;
     }
   }
 

@@ -15,5 +15,5 @@ public sealed interface Target {
   record InImage(Path file, List<String> command) implements Target {}
 
   /** A process that is running. */
-  record Process(long pid) implements Target {}
+  record Pid(long pid) implements Target {}
 }

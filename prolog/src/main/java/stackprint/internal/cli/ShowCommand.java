@@ -79,7 +79,7 @@ final class ShowCommand implements Callable<Integer> {
         .map(terminal.environment()::get)
         .filter(Objects::nonNull)
         .forEach(users::add);
-    if (target.target() instanceof Target.Process process) {
+    if (target.target() instanceof Target.Pid process) {
       ProcessHandle.of(process.pid()).flatMap(handle -> handle.info().user()).ifPresent(users::add);
     }
     return users;

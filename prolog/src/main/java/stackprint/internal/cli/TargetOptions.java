@@ -51,7 +51,7 @@ final class TargetOptions {
       throw new BadInput("give --pid or a program, not both");
     }
     if (pid != null) {
-      return new Target.Process(pid);
+      return new Target.Pid(pid);
     } else if (image != null) {
       return new Target.InImage(image, command);
     }

@@ -83,7 +83,9 @@ public final class LdCache {
       for (long i = 0; i < Math.min(bytes.u32(extension + 4), 16); i++) {
         long section = extension + 8 + 16 * i;
         if (bytes.u32(section) == HWCAPS_SECTION && 4 * index < bytes.u32(section + 12)) {
-          return bytes.string(start + bytes.u32(bytes.u32(section + 8) + 4 * index));
+          // The loader counts this offset from the start of the file, so after an old cache it
+          // matches nothing.
+          return bytes.string(bytes.u32(bytes.u32(section + 8) + 4 * index));
         }
       }
     }

@@ -83,9 +83,9 @@ public final class HostFacts {
     List<Nic> nics = new Nics(kernel, addresses).read();
     List<NetInterface> interfaces = new Interfaces(kernel, addresses).read();
     Integer switches = Nvidia.switches(kernel, pci);
-    Boolean managed =
-        switches == null || switches == 0 ? null : Nvidia.fabricManagerRunning(kernel, captured);
-    readComponents(switches != null && switches > 0, managed);
+    boolean switched = switches != null && switches > 0;
+    Boolean managed = switched ? Nvidia.fabricManagerRunning(kernel, captured) : null;
+    readComponents(switched, managed);
     Optional<Nvml.Answer> answer = nvml.flatMap(Nvml::answer);
     Hardware hardware =
         new Hardware(

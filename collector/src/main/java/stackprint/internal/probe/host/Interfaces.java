@@ -54,7 +54,7 @@ final class Interfaces {
                 .value(folder + "/operstate")
                 .map(state -> state.equals("up") || state.equals("unknown"))
                 .orElse(null);
-        Boolean ipv4 = withIpv4.contains(name) || allIpv4Placed ? withIpv4.contains(name) : null;
+        Boolean ipv4 = (withIpv4.contains(name) || allIpv4Placed) ? withIpv4.contains(name) : null;
         interfaces.add(
             new NetInterface(
                 name,

@@ -7,8 +7,10 @@ import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import stackprint.internal.model.LinkFault;
+import stackprint.internal.probe.components.Catalogue;
 import stackprint.internal.probe.elf.Library;
 import stackprint.internal.probe.elf.Symbols;
 import stackprint.internal.probe.files.Unreadable;
@@ -63,29 +65,46 @@ public final class LinkCheck {
     return startsWithAny(soname, TOOLCHAIN);
   }
 
-  /** A missing library hides the symbols that it would have had, so those are then not checked. */
+  /**
+   * A library that is not loaded hides the symbols that it would have had. Then only those are
+   * checked that are plainly another component's, such as NCCL's when it is cuBLAS that is missing.
+   */
   public List<Gap> gaps(LinkMap.Batch batch) throws Unreadable {
     List<Gap> gaps = new ArrayList<>();
-    boolean whole = true;
+    List<String> unloaded = new ArrayList<>();
     for (LinkMap.Failure failure : batch.failures()) {
       Loaded asker = failure.request().asker();
       String name = failure.request().name();
       if (map.isWholeSystem() || !isToolchain(name)) {
-        whole = false;
-        if (asker != null
-            && failure.why() instanceof Lookup.Missing
-            && batch.added().contains(asker)) {
+        unloaded.add(name);
+        if (asker != null && failure.why() instanceof Lookup.Missing) {
           gaps.add(new Gap(LinkFault.Kind.LIBRARY, name, asker, null, null));
         }
       }
     }
     for (Loaded file : batch.added()) {
+      Set<String> whole = unloaded.isEmpty() ? Set.of() : packagesOf(file.library().elf().needed());
+      if (!whole.isEmpty()) {
+        whole.removeAll(packagesOf(unloaded));
+      }
       Set<String> lacking = checkVersions(file, gaps);
-      if (whole) {
-        checkSymbols(file, lacking, gaps);
+      if (unloaded.isEmpty() || !whole.isEmpty()) {
+        checkSymbols(
+            file,
+            lacking,
+            name ->
+                unloaded.isEmpty()
+                    || Catalogue.exporterOf(name).filter(whole::contains).isPresent(),
+            gaps);
       }
     }
     return gaps;
+  }
+
+  private static Set<String> packagesOf(List<String> sonames) {
+    Set<String> packages = new HashSet<>();
+    sonames.forEach(soname -> Catalogue.packageOf(soname).ifPresent(packages::add));
+    return packages;
   }
 
   /** A library that defines no versions at all only draws a warning from the loader. */
@@ -107,7 +126,9 @@ public final class LinkCheck {
    * The toolchain never adds a symbol to a version that it has released, so its versions are
    * enough.
    */
-  private void checkSymbols(Loaded file, Set<String> lacking, List<Gap> gaps) throws Unreadable {
+  private void checkSymbols(
+      Loaded file, Set<String> lacking, Predicate<String> judged, List<Gap> gaps)
+      throws Unreadable {
     List<Symbols.Import> imports =
         file.library()
             .symbols()
@@ -121,7 +142,10 @@ public final class LinkCheck {
     List<Symbols> scope = scope(file);
     int left = MOST_SYMBOLS_A_FILE;
     for (Symbols.Import wanted : imports) {
-      if (!provided(wanted, scope) && !isLeftToTheProgram(wanted) && left-- > 0) {
+      if (!provided(wanted, scope)
+          && !isLeftToTheProgram(wanted)
+          && judged.test(wanted.name())
+          && left-- > 0) {
         Loaded provider =
             wanted.need() == null ? null : map.find(wanted.need().soname()).orElse(null);
         gaps.add(new Gap(LinkFault.Kind.SYMBOL, wanted.name(), file, provider, wanted));
