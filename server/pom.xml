@@ -32,6 +32,11 @@
       <version>1.18.0</version>
     </dependency>
     <dependency>
+      <groupId>org.apache.commons</groupId>
+      <artifactId>commons-csv</artifactId>
+      <version>1.14.1</version>
+    </dependency>
+    <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-simple</artifactId>
       <version>2.0.20</version>
@@ -39,6 +44,13 @@
     <dependency>
       <groupId>stackprint</groupId>
       <artifactId>stackprint-collector</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>stackprint</groupId>
+      <artifactId>stackprint-sql</artifactId>
       <version>${project.version}</version>
       <type>test-jar</type>
       <scope>test</scope>

@@ -15,6 +15,8 @@ public enum ServerKey implements Key {
   PORT("7380"),
   /** The server's folder: its tokens, and the H2 database. */
   DATA_DIR(""),
+  /** The report token that the server takes, where that is not its folder's own. */
+  REPORT_TOKEN_FILE(""),
   /** The JDBC URL of a PostgreSQL database, to use in place of H2. */
   DATABASE(""),
   /** The file that holds that database's password. */
@@ -38,9 +40,7 @@ public enum ServerKey implements Key {
   /** How long a job is kept; 0 is for ever. Daily totals always stay. */
   KEEP_DAYS("400"),
   /** How long a node may go unheard before it counts as silent. */
-  SILENT_HOURS("48"),
-  /** What nodes should have, as "gpu[01-64] nvidia-driver=570.86.15". May be given many times. */
-  FLEET_BASELINE("");
+  SILENT_HOURS("48");
 
   private final String fallback;
 

@@ -1,0 +1,219 @@
+package stackprint.internal.api;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.StringJoiner;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import stackprint.internal.api.Fact.Section;
+import stackprint.internal.model.Absence;
+import stackprint.internal.model.Component;
+import stackprint.internal.model.ConfLine;
+import stackprint.internal.model.Fields;
+import stackprint.internal.model.Gpu;
+import stackprint.internal.model.Hardware;
+import stackprint.internal.model.Json;
+import stackprint.internal.model.Launch;
+import stackprint.internal.model.Libraries;
+import stackprint.internal.model.Limits;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.Nic;
+import stackprint.internal.model.Settings;
+import stackprint.internal.model.Stack;
+import stackprint.internal.model.Unknown;
+
+/** Puts a stack into words. */
+public final class Facts {
+  private final Map<List<Object>, Fact> facts = new LinkedHashMap<>();
+
+  private Facts() {}
+
+  static Collection<Fact> of(Stack stack) {
+    Facts all = new Facts();
+    all.libraries(stack.libraries());
+    all.settings(stack.settings());
+    all.hardware(stack.hardware());
+    return all.facts.values();
+  }
+
+  /** What makes nodes one class, such as "8 × NVIDIA H100 80GB HBM3, infiniband, x86_64". */
+  public static String nodeClass(Hardware hardware) {
+    List<String> words = new ArrayList<>();
+    if (hardware.gpus() != null) {
+      words.add(hardware.gpus().isEmpty() ? "no GPU" : each(hardware.gpus(), Facts::model));
+    }
+    if (hardware.nics() != null) {
+      hardware.nics().stream()
+          .map(Nic::fabric)
+          .filter(Objects::nonNull)
+          .distinct()
+          .sorted()
+          .forEach(fabric -> words.add(title(fabric)));
+    }
+    if (hardware.arch() != null) {
+      words.add(hardware.arch());
+    }
+    return words.isEmpty() ? "unknown hardware" : String.join(", ", words);
+  }
+
+  private static String title(Nic.Fabric fabric) {
+    return switch (fabric) {
+      case INFINIBAND -> "InfiniBand";
+      case ROCE -> "RoCE";
+      case EFA -> "EFA";
+      case SLINGSHOT -> "Slingshot";
+    };
+  }
+
+  private void libraries(Libraries libraries) {
+    for (Component component : libraries.components()) {
+      component(component, "");
+    }
+    for (Component component : libraries.reachable()) {
+      component(component, " (not mapped yet)");
+    }
+    for (Absence absence : libraries.absent()) {
+      add(Section.VERSION, Names.title(absence.name()), "absent");
+    }
+    for (Unknown unknown : libraries.unknown()) {
+      if (Names.ALL.contains(unknown.subject()) && libraries.find(unknown.subject()).isEmpty()) {
+        add(Section.VERSION, Names.title(unknown.subject()), "unknown");
+      }
+      add(Section.PATH, Names.title(unknown.subject()), "not read: " + unknown.reason());
+    }
+    for (Component unused : libraries.notLoaded()) {
+      add(Section.PATH, Names.title(unused.name()), "out of reach: " + unused.path());
+    }
+    libraries.packages().forEach((name, version) -> add(Section.PACKAGE, name, version));
+  }
+
+  private void component(Component component, String note) {
+    String title = Names.title(component.name());
+    add(Section.VERSION, title, Objects.toString(component.version(), "present") + note);
+    if (component.path() != null) {
+      StringBuilder path = new StringBuilder(component.path());
+      if (component.via() != null) {
+        path.append(", ").append(component.via().phrase());
+      }
+      for (Component.Copy copy : component.shadowed()) {
+        path.append("; hides ").append(copy.version() == null ? "" : copy.version() + " in ");
+        path.append(copy.path());
+      }
+      add(Section.PATH, title, path);
+    }
+  }
+
+  private void settings(Settings settings) {
+    settings
+        .variables()
+        .forEach((name, value) -> add(Section.VARIABLE, name, value.isEmpty() ? "(empty)" : value));
+    for (ConfLine line : settings.conf()) {
+      if (settings.origin(line.name()).equals(Optional.of(line))) {
+        add(Section.VARIABLE, line.name(), line.value() + " (from " + line.file() + ")");
+      }
+    }
+    settings
+        .files()
+        .forEach(
+            (name, file) ->
+                add(
+                    Section.VARIABLE,
+                    name + "'s file",
+                    file.content() != null ? "content " + file.content().brief() : file.state()));
+    Launch launch = settings.launch();
+    add(Section.LAUNCH, "Program", launch.program());
+    add(Section.LAUNCH, "Image", launch.image());
+    add(Section.LAUNCH, "PMI", launch.pmi());
+    add(Section.LAUNCH, "Modules", String.join(" ", launch.modules()));
+    add(Section.LAUNCH, "Locked memory limit", size(settings.limits().memlock()));
+    add(Section.LAUNCH, "Stack limit", size(settings.limits().stack()));
+    add(Section.LAUNCH, "Size of /dev/shm", size(settings.limits().shm()));
+  }
+
+  private void hardware(Hardware hardware) {
+    add(Section.HARDWARE, "GPUs", each(hardware.gpus(), Facts::model));
+    add(Section.HARDWARE, "VBIOS", each(hardware.gpus(), Gpu::vbios));
+    add(Section.HARDWARE, "NVML error", hardware.nvmlError());
+    add(Section.HARDWARE, "NVSwitches", hardware.nvswitches());
+    add(Section.HARDWARE, "Fabric Manager running", hardware.fabricManagerRunning());
+    add(Section.HARDWARE, "NICs", each(hardware.nics(), Nic::name));
+    add(Section.HARDWARE, "NIC firmware", each(hardware.nics(), Nic::firmware));
+    if (hardware.nics() != null) {
+      List<Nic.Port> ports = hardware.nics().stream().flatMap(nic -> nic.ports().stream()).toList();
+      add(
+          Section.HARDWARE,
+          "Ports",
+          each(
+              ports,
+              port ->
+                  Objects.toString(port.state(), "unknown")
+                      + (port.rateGbps() == null ? "" : " at " + port.rateGbps() + " Gb/s")));
+    }
+    add(Section.HARDWARE, "Idle adapters", each(hardware.idleAdapters(), id -> id));
+    add(
+        Section.HARDWARE,
+        "Interfaces",
+        each(
+            hardware.interfaces(),
+            link ->
+                link.name()
+                    + (Boolean.FALSE.equals(link.up())
+                        ? " (down)"
+                        : link.mtu() == null ? "" : " (MTU " + link.mtu() + ")")));
+    add(Section.HARDWARE, "Kernel modules", each(hardware.modules(), name -> name));
+    add(Section.HARDWARE, "Peer memory", each(hardware.peerMemory(), name -> name));
+    add(Section.HARDWARE, "IOMMU", hardware.iommu());
+    add(Section.HARDWARE, "PCI ACS", hardware.acs());
+    add(Section.HARDWARE, "Product", hardware.product());
+    add(Section.HARDWARE, "Architecture", hardware.arch());
+    add(Section.HARDWARE, "CPU vendor", hardware.cpuVendor());
+    add(Section.HARDWARE, "Virtual", hardware.virtual());
+  }
+
+  private static String model(Gpu gpu) {
+    return Objects.requireNonNullElse(gpu.model(), gpu.vendor());
+  }
+
+  /** What is said of each item, with those that are alike counted: "8 × H100". */
+  private static <T> String each(@Nullable List<T> items, Function<T, @Nullable Object> word) {
+    Map<Object, Integer> counts = new LinkedHashMap<>();
+    for (T item : Fields.list(items)) {
+      Optional.ofNullable(word.apply(item)).ifPresent(said -> counts.merge(said, 1, Integer::sum));
+    }
+    StringJoiner text = new StringJoiner(", ");
+    counts.forEach((said, count) -> text.add((count == 1 ? "" : count + " \u00d7 ") + said));
+    return text.toString();
+  }
+
+  private static @Nullable String size(@Nullable Long bytes) {
+    if (bytes == null) {
+      return null;
+    }
+    if (bytes == Limits.UNLIMITED) {
+      return "unlimited";
+    }
+    int power = bytes >= 10L << 30 ? 3 : bytes >= 1 << 20 ? 2 : 1;
+    return (bytes >> (10 * power)) + " " + "KMG".charAt(power - 1) + "iB";
+  }
+
+  /** A second value of the same name, as where two copies load, is joined to the first. */
+  private void add(Section section, String name, @Nullable Object value) {
+    String text = Objects.toString(value, "");
+    if (value instanceof Enum<?> constant) {
+      text = Json.word(constant);
+    } else if (value instanceof Boolean flag) {
+      text = flag ? "yes" : "no";
+    }
+    if (!text.isEmpty()) {
+      facts.merge(
+          List.of(section, name),
+          new Fact(section, name, text),
+          (first, second) -> new Fact(section, name, first.value() + "; " + second.value()));
+    }
+  }
+}

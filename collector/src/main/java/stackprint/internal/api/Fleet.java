@@ -1,0 +1,101 @@
+package stackprint.internal.api;
+
+import java.time.LocalDate;
+import java.util.List;
+import java.util.Locale;
+import stackprint.internal.model.Fields;
+import stackprint.internal.model.Severity;
+import stackprint.internal.model.Version;
+
+/** The answers about the whole fleet. Each counts the runs that started from one day to another. */
+public final class Fleet {
+  private Fleet() {}
+
+  /** What a version's use is measured in. */
+  public enum Measure {
+    JOBS,
+    NODE_HOURS,
+    USERS,
+    NODES
+  }
+
+  /**
+   * The use of one version.
+   *
+   * @param nodes those on which it is installed at the end of the time, going by host views
+   * @param jobs the runs that loaded it, or ran on it
+   */
+  public record Share(
+      String component, Version version, Long nodes, Long jobs, Long users, Double nodeHours) {
+    public double in(Measure measure) {
+      return switch (measure) {
+        case JOBS -> jobs.doubleValue();
+        case NODE_HOURS -> nodeHours;
+        case USERS -> users.doubleValue();
+        case NODES -> nodes.doubleValue();
+      };
+    }
+  }
+
+  /** By component, and then the newest version first. {@code jobs} counts every run. */
+  public record Versions(
+      Integer schema, LocalDate since, LocalDate until, Long jobs, List<Share> versions) {
+    public Versions {
+      Fields.schema(schema);
+      versions = Fields.list(versions);
+    }
+  }
+
+  /** One version's use in each span of an {@link Adoption}. */
+  public record Series(Version version, List<Double> values) {}
+
+  /** A component's versions over time, in spans that begin on the given days. */
+  public record Adoption(
+      Integer schema, String component, Measure by, List<LocalDate> days, List<Series> series) {}
+
+  /** One user's use of one version or module. */
+  public record Use(String user, String name, String version, Long jobs, LocalDate last) {}
+
+  /** The most recent first. */
+  public record Users(Integer schema, LocalDate since, LocalDate until, List<Use> users) {
+    public Users {
+      Fields.schema(schema);
+      users = Fields.list(users);
+    }
+  }
+
+  /** How many runs had a finding. */
+  public record Count(String rule, Severity severity, Long jobs, Long users, Double nodeHours) {}
+
+  /** Errors and warnings before notes, and then the commonest first. */
+  public record Findings(Integer schema, LocalDate since, LocalDate until, List<Count> findings) {
+    public Findings {
+      Fields.schema(schema);
+      findings = Fields.list(findings);
+    }
+  }
+
+  /**
+   * How the runs on one combination of versions ended. Those that were cancelled, or still run,
+   * have neither completed nor failed.
+   *
+   * @param stack the versions, as a filter for the job list
+   */
+  public record Rate(String stack, Long jobs, Long completed, Long failed) {
+    /** The share of those that ended either way, such as "12.5%". */
+    public String percent() {
+      long ended = completed + failed;
+      return ended == 0
+          ? FactRow.NONE
+          : String.format(Locale.ROOT, "%.1f%%", 100.0 * failed / ended);
+    }
+  }
+
+  /** The stack with the most failures first. */
+  public record Failures(Integer schema, LocalDate since, LocalDate until, List<Rate> stacks) {
+    public Failures {
+      Fields.schema(schema);
+      stacks = Fields.list(stacks);
+    }
+  }
+}

@@ -1,0 +1,55 @@
+package stackprint.internal.api;
+
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import stackprint.internal.model.Fields;
+import stackprint.internal.model.Finding;
+import stackprint.internal.model.Report;
+import stackprint.internal.model.Verdict;
+import stackprint.internal.model.View;
+
+/**
+ * A run: a {@link Report} with more keys. The verdict and findings are of the whole run, and the
+ * coverage and groups are of one step.
+ *
+ * @param rules the version of the rules that made the findings
+ * @param step the step that is shown; null for the host view
+ * @param stacks those of the first groups, in their order
+ * @param otherRuns other runs that had this job id
+ */
+public record JobReport(
+    Integer schema,
+    Verdict verdict,
+    Report.Coverage coverage,
+    List<Report.Group> groups,
+    List<Finding> findings,
+    Integer rules,
+    JobSummary job,
+    @Nullable String step,
+    List<StepSummary> steps,
+    List<StackFacts> stacks,
+    List<JobSummary> otherRuns) {
+
+  /** The most stacks that are given in full. */
+  public static final int MOST_STACKS = 8;
+
+  /** A step, or with no name the host view: how many of its nodes reported how many stacks. */
+  public record StepSummary(
+      @Nullable String name, View view, Verdict verdict, Integer reported, Integer stacks) {}
+
+  public JobReport {
+    Fields.schema(schema);
+    Fields.required(job, "job");
+    verdict = Objects.requireNonNullElse(verdict, Verdict.UNKNOWN);
+    groups = Fields.list(groups);
+    findings = Fields.list(findings);
+    steps = Fields.list(steps);
+    stacks = Fields.list(stacks);
+    otherRuns = Fields.list(otherRuns);
+  }
+
+  public Report report() {
+    return new Report(schema, verdict, coverage, groups, findings, null);
+  }
+}

@@ -1,0 +1,59 @@
+package stackprint.internal.api;
+
+import java.time.Instant;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import stackprint.internal.model.Fields;
+import stackprint.internal.model.Verdict;
+
+/**
+ * One run of a job, as lists show it.
+ *
+ * @param run its permanent id in this history
+ * @param id Slurm's job id, which other runs may share
+ * @param nodes the allocation, as a hostlist
+ * @param state Slurm's, or ENDED where the job is over and Slurm has not said how
+ * @param headline the message of its first error or warning
+ * @param tasks in a folded list, how many tasks of its array this row stands for
+ */
+public record JobSummary(
+    Long run,
+    String cluster,
+    Long id,
+    Integer restart,
+    @Nullable String name,
+    String user,
+    Long uid,
+    @Nullable String account,
+    @Nullable String partition,
+    String nodes,
+    Integer nodeCount,
+    Instant started,
+    @Nullable Instant ended,
+    String state,
+    @Nullable String exitCode,
+    @Nullable Long arrayJob,
+    @Nullable Long arrayTask,
+    Verdict verdict,
+    @Nullable String headline,
+    @Nullable Integer tasks) {
+
+  public JobSummary {
+    Fields.required(run, "run");
+    verdict = Objects.requireNonNullElse(verdict, Verdict.UNKNOWN);
+  }
+
+  /** The id as squeue prints it: 4211, 4211_7 for an array's task, 4211_* for several. */
+  public String label() {
+    if (arrayJob == null || arrayTask == null) {
+      return id.toString();
+    }
+    return arrayJob + "_" + (tasks == null ? arrayTask.toString() : "*");
+  }
+
+  public JobSummary standingFor(int count) {
+    return new JobSummary(
+        run, cluster, id, restart, name, user, uid, account, partition, nodes, nodeCount, started,
+        ended, state, exitCode, arrayJob, arrayTask, verdict, headline, count);
+  }
+}

@@ -1,0 +1,179 @@
+package stackprint.internal.server;
+
+import io.javalin.http.Context;
+import io.javalin.http.HttpStatus;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.nio.file.FileSystems;
+import java.nio.file.Path;
+import java.nio.file.attribute.UserPrincipal;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import stackprint.internal.api.Token;
+import stackprint.internal.config.Config;
+import stackprint.internal.config.ServerKey;
+import stackprint.internal.model.BadInput;
+import stackprint.internal.munge.Munge;
+import stackprint.internal.sql.Viewer;
+import stackprint.internal.web.Refusal;
+
+/** The one place that decides who may report, and who a reader is. */
+final class Access {
+  /** The header in which a proxy proves itself. On a shared machine, anyone can use loopback. */
+  static final String PROXY_TOKEN = "X-Stackprint-Proxy-Token";
+
+  private static final Pattern LOCAL_HOST =
+      Pattern.compile("(?i)((.+\\.)?localhost|[\\d.]+|\\[[\\da-f:.]+])(:\\d+)?");
+  private static final byte[] NO_BODY = {};
+
+  private final Token reportToken;
+  private final Munge munge;
+  private final boolean mungeReaders;
+  private final @Nullable Token proxyToken;
+  private final String proxyHeader;
+  private final List<String> admins;
+  private final boolean openMetrics;
+  private final String ownName;
+
+  Access(Config config, Munge munge, Path data) {
+    this.munge = munge;
+    List<String> ways =
+        new ArrayList<>(
+            config.list(ServerKey.SIGN_IN).stream()
+                .map(way -> way.toLowerCase(Locale.ROOT))
+                .toList());
+    ways.remove("off");
+    if (!List.of("munge", "proxy").containsAll(ways)) {
+      throw config.fault(
+          ServerKey.SIGN_IN, "must be munge, proxy, both with a comma between, or off");
+    }
+    mungeReaders = ways.contains("munge");
+    proxyToken =
+        ways.contains("proxy")
+            ? Tokens.of(config.path(ServerKey.PROXY_TOKEN_FILE), data.resolve("proxy.token"))
+            : null;
+    reportToken = Tokens.of(config.path(ServerKey.REPORT_TOKEN_FILE), data.resolve("report.token"));
+    proxyHeader = config.text(ServerKey.PROXY_HEADER);
+    admins = config.list(ServerKey.ADMINS);
+    openMetrics = config.flag(ServerKey.OPEN_METRICS);
+    ownName = config.text(ServerKey.SERVER).replaceFirst("^.*//([^/]*).*$", "$1");
+  }
+
+  /**
+   * Checks what can be checked of a sender before their body is read, and returns the check that
+   * the body must then pass.
+   */
+  Consumer<byte[]> sender(Context http) {
+    Optional<String> token = credential(http, "Bearer ");
+    if (token.isPresent()) {
+      if (!reportToken.matches(token.get())) {
+        throw unauthorized("the report token is wrong");
+      }
+      return body -> {};
+    }
+    String credential =
+        credential(http, "MUNGE ")
+            .orElseThrow(
+                () -> unauthorized("a report needs the report token, or root's MUNGE credential"));
+    return body -> {
+      long uid = uid(credential, body);
+      if (uid != 0) {
+        throw unauthorized("only root may report, and this MUNGE credential is of uid " + uid);
+      }
+    };
+  }
+
+  Viewer reader(Context http) {
+    if (!mungeReaders && proxyToken == null) {
+      if (!local(http)) {
+        throw new Refusal(
+            HttpStatus.FORBIDDEN,
+            "this server has no SignIn, so it shows its history only on its own machine, at localhost");
+      }
+      return Viewer.LOCAL;
+    }
+    Optional<String> credential = credential(http, "MUNGE ");
+    if (mungeReaders && credential.isPresent()) {
+      long uid = uid(credential.get(), NO_BODY);
+      return new Viewer(admins.stream().anyMatch(admin -> isUid(admin, uid)), null, uid);
+    }
+    String proof = http.header(PROXY_TOKEN);
+    List<String> named = Collections.list(http.req().getHeaders(proxyHeader));
+    if (proxyToken != null
+        && proof != null
+        && proxyToken.matches(proof)
+        && named.size() == 1
+        && !named.get(0).isBlank()) {
+      return new Viewer(admins.contains(named.get(0)), named.get(0), null);
+    }
+    throw unauthorized(
+        proxyToken == null
+            ? "this server signs readers in with MUNGE; use the stackprint command"
+            : "sign in through the site's proxy"
+                + (mungeReaders ? ", or use the stackprint command" : ""));
+  }
+
+  /** Metrics name no user or job. Prometheus cannot sign in, so it may read them over loopback. */
+  void checkScraper(Context http) {
+    if (!openMetrics && !local(http)) {
+      reader(http);
+    }
+  }
+
+  /**
+   * A proxy on this machine connects over loopback too, and so does a browser that another site has
+   * pointed here under that site's name. Neither is local.
+   */
+  private boolean local(Context http) {
+    String host = Objects.requireNonNullElse(http.host(), "localhost");
+    try {
+      return InetAddress.getByName(http.req().getRemoteAddr()).isLoopbackAddress()
+          && http.header("X-Forwarded-For") == null
+          && http.header("Forwarded") == null
+          && (LOCAL_HOST.matcher(host).matches() || host.equalsIgnoreCase(ownName));
+    } catch (UnknownHostException e) {
+      return false;
+    }
+  }
+
+  private long uid(String credential, byte[] body) {
+    try {
+      return munge.verify(credential, body);
+    } catch (BadInput e) {
+      throw unauthorized(String.valueOf(e.getMessage()));
+    } catch (Munge.Unavailable e) {
+      throw unauthorized("on the server, " + e.getMessage());
+    }
+  }
+
+  /** Java looks a user up by name, or failing that by number, and compares two by their uids. */
+  private static boolean isUid(String name, long uid) {
+    try {
+      return principal(name).equals(principal(Long.toString(uid)));
+    } catch (IOException e) {
+      return false;
+    }
+  }
+
+  private static UserPrincipal principal(String name) throws IOException {
+    return FileSystems.getDefault().getUserPrincipalLookupService().lookupPrincipalByName(name);
+  }
+
+  private static Optional<String> credential(Context http, String scheme) {
+    return Optional.ofNullable(http.header("Authorization"))
+        .filter(header -> header.regionMatches(true, 0, scheme, 0, scheme.length()))
+        .map(header -> header.substring(scheme.length()).strip());
+  }
+
+  private static Refusal unauthorized(String cause) {
+    return new Refusal(HttpStatus.UNAUTHORIZED, cause);
+  }
+}

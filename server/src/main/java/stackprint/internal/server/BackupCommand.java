@@ -1,0 +1,63 @@
+package stackprint.internal.server;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.ParentCommand;
+import stackprint.internal.model.BadInput;
+import stackprint.internal.sql.Backup;
+import stackprint.internal.sql.Durable;
+import stackprint.internal.sql.Location;
+import stackprint.internal.sql.Restore;
+
+@Command(
+    name = "backup",
+    description = "Writes the whole history to one file, whether or not the server is running.",
+    mixinStandardHelpOptions = true,
+    footer = "%nExample:%n  stackprint-server backup history.backup --data /var/lib/stackprint")
+final class BackupCommand implements Callable<Integer> {
+  @ParentCommand private ServerMain main;
+
+  @Parameters(paramLabel = "FILE", description = "It is replaced only by a backup that is whole.")
+  private Path file;
+
+  @Override
+  public Integer call() {
+    write(main.data(), main.location(), file);
+    main.say("Backed up " + main.location() + " to " + file);
+    return 0;
+  }
+
+  static void write(Path data, Location source, Path file) {
+    if (source instanceof Location.H2
+        && file.toAbsolutePath().normalize().toString().equals(source.toString())) {
+      throw new BadInput(file + ": that is the database itself; name another file");
+    }
+    try {
+      Path draft =
+          Files.createTempFile(file.toAbsolutePath().resolveSibling("."), "stackprint", ".part");
+      try {
+        try (OutputStream out = Files.newOutputStream(draft);
+            InputStream served =
+                source instanceof Location.H2 ? BackupSocket.open(data).orElse(null) : null) {
+          if (served == null) {
+            Backup.write(source, out);
+          } else {
+            served.transferTo(out);
+          }
+        }
+        Restore.verify(draft);
+        Durable.rename(draft, file);
+      } finally {
+        Files.deleteIfExists(draft);
+      }
+    } catch (IOException e) {
+      throw BadInput.of(file, e);
+    }
+  }
+}

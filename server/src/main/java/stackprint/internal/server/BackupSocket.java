@@ -1,0 +1,89 @@
+package stackprint.internal.server;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.Channels;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import stackprint.internal.model.BadInput;
+import stackprint.internal.sql.History;
+
+/**
+ * Gives a backup to whoever can open a socket in the data folder. H2's file is locked while the
+ * server runs, and this way the folder's permissions guard the history, as they do at rest.
+ */
+final class BackupSocket implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(BackupSocket.class);
+
+  private final Path path;
+  private final History history;
+  private volatile @Nullable ServerSocketChannel listening;
+
+  BackupSocket(Path data, History history) {
+    this.path = in(data);
+    this.history = history;
+  }
+
+  /** Alone in a folder that is its owner's, since a socket is made with the process's umask. */
+  private static Path in(Path data) {
+    return data.resolve("run/backup");
+  }
+
+  /** The backup that a running server sends; empty if none runs. */
+  static Optional<InputStream> open(Path data) {
+    try {
+      return Optional.of(
+          Channels.newInputStream(SocketChannel.open(UnixDomainSocketAddress.of(in(data)))));
+    } catch (IOException e) {
+      return Optional.empty();
+    }
+  }
+
+  void listen() {
+    try {
+      Site.create(path.resolveSibling(".").normalize());
+      Files.deleteIfExists(path);
+      ServerSocketChannel socket = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
+      listening = socket;
+      socket.bind(UnixDomainSocketAddress.of(path));
+      Thread thread = new Thread(() -> serve(socket), "backup");
+      thread.setDaemon(true);
+      thread.start();
+    } catch (IOException e) {
+      LOG.warn("Backups need the server stopped, since {}: {}", path, BadInput.cause(e));
+    }
+  }
+
+  private void serve(ServerSocketChannel socket) {
+    while (socket.isOpen()) {
+      try (SocketChannel asker = socket.accept()) {
+        history.backUp(Channels.newOutputStream(asker));
+      } catch (IOException | RuntimeException e) {
+        if (socket.isOpen()) {
+          LOG.warn("A backup was cut short: {}", e.toString());
+        }
+      }
+    }
+  }
+
+  @Override
+  public void close() {
+    try {
+      ServerSocketChannel socket = listening;
+      if (socket != null) {
+        socket.close();
+        Files.deleteIfExists(path);
+      }
+    } catch (IOException e) {
+      LOG.warn("{}: {}", path, BadInput.cause(e));
+    }
+  }
+}

@@ -1,0 +1,45 @@
+package stackprint.internal.server;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ParentCommand;
+import stackprint.internal.config.Config;
+import stackprint.internal.diagnosis.Diagnosis;
+import stackprint.internal.server.madeup.MadeUpFleet;
+import stackprint.internal.sql.Clusters;
+import stackprint.internal.sql.History;
+
+@Command(
+    name = "made-up",
+    description = "Adds a month of invented history, labelled as such, to a stopped server's.",
+    mixinStandardHelpOptions = true,
+    footer =
+        "%nExample:%n  stackprint-server made-up --data /tmp/tour%n  stackprint-server --data /tmp/tour")
+final class MadeUpCommand implements Callable<Integer> {
+  private static final int DAYS = 30;
+
+  @ParentCommand private ServerMain main;
+
+  @Override
+  public Integer call() {
+    Site.create(main.data());
+    List<MadeUpFleet> fleets =
+        List.of(
+            new MadeUpFleet("made-up-alps", 256, 3_600, DAYS, Instant.now()),
+            new MadeUpFleet("made-up-jura", 48, 600, DAYS, Instant.now()));
+    // The site's own profile and baselines say nothing of an invented fleet.
+    try (History history =
+        new History(main.location(), Diagnosis.configured(Config.DEFAULTS)::of)) {
+      Clusters clusters = history.clusters();
+      if (fleets.stream().anyMatch(fleet -> clusters.names().contains(fleet.cluster()))) {
+        main.say(main.location() + " already has the made-up clusters.");
+        return 0;
+      }
+      fleets.forEach(fleet -> fleet.loadInto(history));
+    }
+    main.say("Added " + DAYS + " days of two made-up clusters to " + main.location());
+    return 0;
+  }
+}

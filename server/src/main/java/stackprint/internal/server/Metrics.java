@@ -1,0 +1,189 @@
+package stackprint.internal.server;
+
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MultiGauge;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.Timer;
+import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
+import stackprint.internal.api.Fleet;
+import stackprint.internal.api.NodeList;
+import stackprint.internal.model.Hostlist;
+import stackprint.internal.model.Json;
+import stackprint.internal.model.Names;
+import stackprint.internal.sql.FleetTotals;
+import stackprint.internal.sql.History;
+import stackprint.internal.sql.Nodes;
+import stackprint.internal.sql.Period;
+import stackprint.internal.sql.Unavailable;
+import stackprint.internal.sql.Viewer;
+
+/**
+ * What Prometheus reads. No label names a job, user or node, and each has a bound on its values.
+ */
+final class Metrics {
+  static final String TYPE = "text/plain; version=0.0.4";
+
+  private static final int MOST_CLUSTERS = 50;
+  private static final int MOST_VERSIONS = 10;
+  private static final String OTHER = "other";
+
+  /** A job can put anything in a library's version. One that does not look like one is "other". */
+  private static final Pattern VERSION = Pattern.compile("\\w[\\w.+~-]{0,63}");
+
+  private enum Gauge {
+    NODES("Nodes that have reported."),
+    SILENT_NODES("Nodes that have not reported for SilentHours."),
+    SPOOL_DROPPED_REPORTS("Reports that the nodes' spools have ever dropped."),
+    DRIFTING_NODES("Nodes that differ from their class in a component, or from the baseline."),
+    VERSION_NODES("Nodes on which a version is installed."),
+    VERSION_JOBS("Runs that started today or yesterday, in UTC, and used a version."),
+    FINDING_JOBS("Runs that started today or yesterday, in UTC, and had a finding."),
+    UNREVIEWED_RUNS("Runs that wait for their diagnosis."),
+    STORING("1 if reports can be stored, and 0 if the database is away or the disk is full.");
+
+    private final String help;
+
+    Gauge(String help) {
+      this.help = help;
+    }
+  }
+
+  private final PrometheusMeterRegistry registry =
+      new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+  private final Map<Gauge, MultiGauge> gauges = new EnumMap<>(Gauge.class);
+  private final Map<Gauge, Map<Tags, Double>> values = new EnumMap<>(Gauge.class);
+  private final Map<String, Counter> reports = new HashMap<>();
+  private final Timer storing =
+      Timer.builder("stackprint.ingest")
+          .description("From a report's arrival to its answer.")
+          .register(registry);
+  private final History history;
+
+  Metrics(History history) {
+    this.history = history;
+    new JvmMemoryMetrics().bindTo(registry);
+    for (Gauge gauge : Gauge.values()) {
+      gauges.put(
+          gauge,
+          MultiGauge.builder("stackprint." + gauge.name().toLowerCase(Locale.ROOT))
+              .description(gauge.help)
+              .register(registry));
+    }
+    for (String result : List.of("stored", "invalid", "unauthorized", "unavailable")) {
+      reports.put(
+          result,
+          Counter.builder("stackprint.reports")
+              .description("Reports, by what became of them.")
+              .tag("result", result)
+              .register(registry));
+    }
+  }
+
+  /** Counts a report by the status of its answer. */
+  void reported(int status, double millis) {
+    String result =
+        status == 200
+            ? "stored"
+            : status == 401 ? "unauthorized" : status < 500 ? "invalid" : "unavailable";
+    Objects.requireNonNull(reports.get(result)).increment();
+    storing.record((long) (millis * 1_000), TimeUnit.MICROSECONDS);
+  }
+
+  /** It answers while the database is away too, which is when it is most wanted. */
+  synchronized String scrape(Instant now, Duration silence) {
+    values.clear();
+    try {
+      LocalDate today = LocalDate.ofInstant(now, ZoneOffset.UTC);
+      for (String cluster : history.clusters().names().stream().limit(MOST_CLUSTERS).toList()) {
+        Tags tags = Tags.of("cluster", cluster);
+        nodes(history.nodes(now.minus(silence)), cluster, tags);
+        totals(new Period(today.minusDays(1), today, cluster), tags);
+      }
+      add(Gauge.UNREVIEWED_RUNS, Tags.empty(), (double) history.unreviewed());
+      history.checkHealth();
+      add(Gauge.STORING, Tags.empty(), 1);
+    } catch (Unavailable e) {
+      add(Gauge.STORING, Tags.empty(), 0);
+    }
+    gauges.forEach(
+        (gauge, meter) -> {
+          List<MultiGauge.Row<?>> rows = new ArrayList<>();
+          values
+              .getOrDefault(gauge, Map.of())
+              .forEach((tags, value) -> rows.add(MultiGauge.Row.of(tags, value)));
+          meter.register(rows, true);
+        });
+    return registry.scrape();
+  }
+
+  private void nodes(Nodes nodes, String cluster, Tags tags) {
+    for (NodeList.Node node : nodes.list(cluster).nodes()) {
+      add(Gauge.NODES, tags, 1);
+      add(Gauge.SILENT_NODES, tags, node.silent() ? 1 : 0);
+      add(Gauge.SPOOL_DROPPED_REPORTS, tags, node.dropped().doubleValue());
+    }
+    Map<String, Hostlist> drifting = new HashMap<>();
+    nodes
+        .drift(cluster)
+        .drift()
+        .forEach(
+            entry ->
+                drifting.merge(
+                    Objects.requireNonNullElse(entry.component(), "baseline"),
+                    entry.nodes(),
+                    Hostlist::plus));
+    drifting.forEach(
+        (component, odd) ->
+            add(Gauge.DRIFTING_NODES, tags.and("component", component), odd.size()));
+  }
+
+  private void totals(Period period, Tags tags) {
+    FleetTotals fleet = history.fleet(Viewer.LOCAL);
+    List<Fleet.Share> shares = fleet.versions(period).versions();
+    versions(Gauge.VERSION_NODES, shares, Fleet.Measure.NODES, tags);
+    versions(Gauge.VERSION_JOBS, shares, Fleet.Measure.JOBS, tags);
+    for (Fleet.Count count : fleet.findings(period).findings()) {
+      add(
+          Gauge.FINDING_JOBS,
+          tags.and("rule", count.rule(), "severity", Json.word(count.severity())),
+          count.jobs().doubleValue());
+    }
+  }
+
+  private void versions(Gauge gauge, List<Fleet.Share> shares, Fleet.Measure by, Tags tags) {
+    Map<String, Integer> named = new HashMap<>();
+    for (Fleet.Share share :
+        shares.stream().sorted(Comparator.comparingDouble(one -> -one.in(by))).toList()) {
+      if (share.in(by) > 0 && Names.ALL.contains(share.component())) {
+        String version = share.version().toString();
+        boolean own =
+            VERSION.matcher(version).matches()
+                && named.merge(share.component(), 1, Integer::sum) <= MOST_VERSIONS;
+        add(
+            gauge,
+            tags.and("component", share.component(), "version", own ? version : OTHER),
+            share.in(by));
+      }
+    }
+  }
+
+  private void add(Gauge gauge, Tags tags, double amount) {
+    values.computeIfAbsent(gauge, key -> new HashMap<>()).merge(tags, amount, Double::sum);
+  }
+}

@@ -1,0 +1,55 @@
+package stackprint.internal.server;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.ParentCommand;
+import stackprint.internal.model.BadInput;
+import stackprint.internal.sql.Location;
+
+@Command(
+    name = "move",
+    description = "Copies the H2 history of a stopped server to an empty PostgreSQL database.",
+    mixinStandardHelpOptions = true,
+    footer =
+        "%nExample:%n  stackprint-server move --data /var/lib/stackprint \\%n    'jdbc:postgresql://db/stackprint?user=stackprint'")
+final class MoveCommand implements Callable<Integer> {
+  @ParentCommand private ServerMain main;
+
+  @Parameters(paramLabel = "URL", description = "The database, as a JDBC URL.")
+  private String url;
+
+  @Override
+  public Integer call() throws IOException {
+    Location source = Location.in(main.data());
+    Location target = StoreOptions.postgres(main.config(), url);
+    try (InputStream served = BackupSocket.open(main.data()).orElse(null)) {
+      if (served != null) {
+        throw new BadInput(
+            source
+                + ": a server is using it; stop that first, or its newest reports would stay behind");
+      }
+    }
+    if (!Files.isDirectory(main.data())) {
+      throw new BadInput(main.data() + ": no such folder");
+    }
+    Path between = main.data().resolve("move.backup");
+    try {
+      BackupCommand.write(main.data(), source, between);
+      RestoreCommand.read(between, target);
+    } finally {
+      Files.deleteIfExists(between);
+    }
+    main.say(
+        "Copied "
+            + source
+            + " to "
+            + target
+            + ". Now set Database= in stackprint.conf; the H2 file is kept.");
+    return 0;
+  }
+}

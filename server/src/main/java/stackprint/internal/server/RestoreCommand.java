@@ -1,0 +1,44 @@
+package stackprint.internal.server;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.ParentCommand;
+import stackprint.internal.model.BadInput;
+import stackprint.internal.sql.Location;
+import stackprint.internal.sql.Restore;
+
+@Command(
+    name = "restore",
+    description = "Fills a new data folder, or an empty PostgreSQL database, from a backup.",
+    mixinStandardHelpOptions = true,
+    footer = "%nExample:%n  stackprint-server restore history.backup --data /var/lib/stackprint")
+final class RestoreCommand implements Callable<Integer> {
+  @ParentCommand private ServerMain main;
+
+  @Parameters(paramLabel = "FILE", description = "A backup from this release or an earlier one.")
+  private Path file;
+
+  @Override
+  public Integer call() {
+    Restore.verify(file);
+    if (main.location() instanceof Location.H2) {
+      Site.create(main.data());
+    }
+    read(file, main.location());
+    main.say("Restored " + file + " to " + main.location());
+    return 0;
+  }
+
+  static void read(Path file, Location target) {
+    try (InputStream in = Files.newInputStream(file)) {
+      Restore.from(file.toString(), in, target);
+    } catch (IOException e) {
+      throw BadInput.of(file, e);
+    }
+  }
+}

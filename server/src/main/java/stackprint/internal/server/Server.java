@@ -1,0 +1,188 @@
+package stackprint.internal.server;
+
+import io.javalin.Javalin;
+import io.javalin.config.JavalinConfig;
+import io.javalin.config.RoutesConfig;
+import io.javalin.http.Context;
+import io.javalin.util.JavalinException;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.eclipse.jetty.server.HttpConfiguration;
+import org.eclipse.jetty.server.HttpConnectionFactory;
+import org.eclipse.jetty.server.SecureRequestCustomizer;
+import org.eclipse.jetty.server.ServerConnector;
+import org.eclipse.jetty.util.ssl.SslContextFactory;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import stackprint.internal.diagnosis.Diagnosis;
+import stackprint.internal.model.BadInput;
+import stackprint.internal.munge.Munge;
+import stackprint.internal.sql.History;
+import stackprint.internal.sql.Viewer;
+import stackprint.internal.web.Call;
+import stackprint.internal.web.Pages;
+
+/** A running server. */
+final class Server implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Server.class);
+  private static final String REPORTS = "/api/v1/reports";
+
+  /** All of a job's nodes report at once, and overrun Jetty's usual queue of 50. */
+  private static final int ACCEPT_QUEUE = 16_384;
+
+  private final Site site;
+  private final Duration silence;
+  private final long keepDays;
+  private final Access access;
+  private final SslContextFactory.@Nullable Server tls;
+  private final History history;
+  private final Metrics metrics;
+  private final Javalin http;
+  private final BackupSocket backups;
+  private final ScheduledExecutorService chores = Executors.newSingleThreadScheduledExecutor();
+
+  /**
+   * Returns once it takes requests.
+   *
+   * @throws BadInput if it cannot start
+   */
+  @SuppressWarnings("FutureReturnValueIgnored") // The chore logs its own failures.
+  Server(Site site) {
+    this.site = site;
+    silence = site.silence();
+    keepDays = site.keepDays();
+    String basePath = site.basePath();
+    tls = Tls.configured(site.config()).orElse(null);
+    Diagnosis diagnosis = Diagnosis.configured(site.config());
+    Site.create(site.data());
+    access =
+        new Access(site.config(), Munge.configured(site.config(), site.environment()), site.data());
+    history = new History(site.location(), diagnosis::of);
+    metrics = new Metrics(history);
+    backups = new BackupSocket(site.data(), history);
+    http = Javalin.create(config -> configure(config, basePath));
+    try {
+      http.start();
+    } catch (JavalinException e) {
+      history.close();
+      throw new BadInput(
+          "cannot listen on " + site.listen() + ", port " + site.port() + ": " + cause(e));
+    }
+    backups.listen();
+    history.startReviewing();
+    if (keepDays > 0) {
+      chores.scheduleWithFixedDelay(this::retain, 0, 1, TimeUnit.HOURS);
+    }
+  }
+
+  private void configure(JavalinConfig config, String basePath) {
+    config.startup.showJavalinBanner = false;
+    config.startup.showOldJavalinVersionWarning = false;
+    config.startup.startupWatcherEnabled = false;
+    config.router.contextPath = basePath.isEmpty() ? "/" : basePath;
+    config.http.prefer405over404 = true;
+    config.jetty.addConnector(this::connector);
+    config.requestLogger.http(
+        (request, millis) -> {
+          if (request.path().equals(basePath + REPORTS)) {
+            metrics.reported(request.statusCode(), millis);
+          }
+        });
+    RoutesConfig routes = config.routes;
+    routes.post(REPORTS, new Ingest(history, access, site.clock())::take);
+    routes.get("/healthz", this::health);
+    routes.get("/metrics", this::scrape);
+    Api.addTo(routes, this::call);
+    new Pages(this::call).addTo(routes);
+    Answers.handleFailures(routes);
+  }
+
+  private ServerConnector connector(
+      org.eclipse.jetty.server.Server jetty, HttpConfiguration settings) {
+    settings.setSendServerVersion(false);
+    // Nodes may know the server by any of its names, or by its address.
+    settings.addCustomizer(new SecureRequestCustomizer(false));
+    ServerConnector connector =
+        new ServerConnector(jetty, tls, new HttpConnectionFactory(settings));
+    connector.setHost(site.listen());
+    connector.setPort(site.port());
+    connector.setAcceptQueueSize(ACCEPT_QUEUE);
+    return connector;
+  }
+
+  /** The only way for a route to reach the history, so that none can skip the sign-in. */
+  private Call call(Context request) {
+    request.header("Cache-Control", "no-store").header("X-Content-Type-Options", "nosniff");
+    Viewer viewer = access.reader(request);
+    return new Call(
+        request, Call.params(request, site.clock().instant()), viewer, history, silence);
+  }
+
+  private void health(Context request) {
+    history.checkHealth();
+    Answers.text(request, "text/plain", "ok\n");
+  }
+
+  private void scrape(Context request) {
+    access.checkScraper(request);
+    Answers.text(request, Metrics.TYPE, metrics.scrape(site.clock().instant(), silence));
+  }
+
+  private void retain() {
+    try {
+      history.deleteBefore(
+          LocalDate.ofInstant(site.clock().instant(), ZoneOffset.UTC).minusDays(keepDays));
+    } catch (RuntimeException e) {
+      if (!chores.isShutdown()) {
+        LOG.warn("Old runs were not deleted: {}", e.toString());
+      }
+    }
+  }
+
+  private static String cause(Throwable failure) {
+    Throwable inner = failure.getCause();
+    if (inner != null) {
+      return cause(inner);
+    }
+    return failure instanceof IOException io ? BadInput.cause(io) : "there is no such address";
+  }
+
+  /** Where a browser on this machine finds it, with a slash at the end. */
+  String address() {
+    String host = Set.of("0.0.0.0", "::").contains(site.listen()) ? "127.0.0.1" : site.listen();
+    return (tls == null ? "http://" : "https://")
+        + (host.contains(":") ? "[" + host + "]" : host)
+        + ":"
+        + http.port()
+        + site.basePath()
+        + "/";
+  }
+
+  History history() {
+    return history;
+  }
+
+  /** Each route, as "GET /fleet". */
+  List<String> routes() {
+    return http.unsafe.internalRouter.allHttpHandlers().stream()
+        .map(route -> route.endpoint.method.name() + " " + route.endpoint.path)
+        .toList();
+  }
+
+  /** The history closes first, since Jetty ends by interrupting threads, which H2 cannot bear. */
+  @Override
+  public void close() {
+    chores.shutdown();
+    backups.close();
+    history.close();
+    http.stop();
+  }
+}

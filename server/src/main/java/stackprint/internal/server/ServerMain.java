@@ -1,0 +1,140 @@
+package stackprint.internal.server;
+
+import java.nio.file.Path;
+import java.time.Clock;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+import stackprint.internal.config.Config;
+import stackprint.internal.config.ServerKey;
+import stackprint.internal.model.BadInput;
+import stackprint.internal.sql.Location;
+import stackprint.internal.sql.Unavailable;
+import stackprint.internal.text.Escape;
+
+/** The {@code stackprint-server} command. */
+@Command(
+    name = "stackprint-server",
+    description = "Keeps the history of every job, and serves its pages, API and metrics.",
+    mixinStandardHelpOptions = true,
+    subcommands = {
+      BackupCommand.class,
+      RestoreCommand.class,
+      MoveCommand.class,
+      CompactCommand.class,
+      MadeUpCommand.class
+    },
+    footer = {
+      "",
+      "Examples:",
+      "  stackprint-server",
+      "  stackprint-server --listen 0.0.0.0 --data /var/lib/stackprint",
+      "  stackprint-server backup history.backup --data /var/lib/stackprint"
+    })
+public final class ServerMain implements Callable<Integer> {
+  private static final int COULD_NOT = 3;
+  private static final int LAST_PORT = 65_535;
+
+  private final Map<String, String> environment;
+
+  @Spec private CommandSpec spec;
+  @Mixin private StoreOptions store;
+
+  @Option(
+      names = "--port",
+      paramLabel = "N",
+      description = "0 takes a free port. Default: Port, or else 7380.")
+  private @Nullable Integer port;
+
+  @Option(
+      names = "--listen",
+      paramLabel = "ADDRESS",
+      description = "0.0.0.0 lets other machines report. Default: Listen, or else 127.0.0.1.")
+  private @Nullable String listen;
+
+  private ServerMain(Map<String, String> environment) {
+    this.environment = environment;
+  }
+
+  public static void main(String[] args) {
+    System.exit(parser(System.getenv()).execute(args));
+  }
+
+  static CommandLine parser(Map<String, String> environment) {
+    CommandLine parser = new CommandLine(new ServerMain(environment));
+    parser
+        .getCommandSpec()
+        .version("stackprint-server " + ServerMain.class.getPackage().getImplementationVersion());
+    return parser
+        .setExpandAtFiles(false)
+        .setParameterExceptionHandler(
+            (e, args) ->
+                complain(
+                    e.getCommandLine(),
+                    e.getMessage()
+                        + "; see "
+                        + e.getCommandLine().getCommandSpec().qualifiedName()
+                        + " --help"))
+        .setExecutionExceptionHandler(
+            (e, command, parsed) ->
+                complain(
+                    command,
+                    e instanceof BadInput || e instanceof Unavailable
+                        ? String.valueOf(e.getMessage())
+                        : "internal error: " + e + " at " + e.getStackTrace()[0]));
+  }
+
+  private static int complain(CommandLine command, String message) {
+    command.getErr().println("stackprint-server: " + Escape.terminal(message));
+    return COULD_NOT;
+  }
+
+  Config config() {
+    return Config.locate(environment);
+  }
+
+  Path data() {
+    return store.data(config());
+  }
+
+  Location location() {
+    return store.location(config());
+  }
+
+  void say(String line) {
+    spec.commandLine().getOut().println(line);
+  }
+
+  @Override
+  public Integer call() throws InterruptedException {
+    Config config = config();
+    if (port != null && (port < 0 || port > LAST_PORT)) {
+      throw new BadInput("--port must be from 0 to " + LAST_PORT + ", not " + port);
+    }
+    Server server =
+        new Server(
+            new Site(
+                config,
+                environment,
+                data(),
+                location(),
+                listen != null ? listen : config.text(ServerKey.LISTEN),
+                port != null ? port : (int) config.number(ServerKey.PORT, 0, LAST_PORT),
+                Clock.systemUTC()));
+    Runtime.getRuntime().addShutdownHook(new Thread(server::close));
+    say("Stackprint is at " + server.address());
+    say(
+        "Its history is in "
+            + location()
+            + ", and its report token in "
+            + config.path(ServerKey.REPORT_TOKEN_FILE).orElse(data().resolve("report.token")));
+    Thread.currentThread().join();
+    return 0;
+  }
+}

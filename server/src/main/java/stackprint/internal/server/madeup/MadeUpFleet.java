@@ -1,0 +1,235 @@
+package stackprint.internal.server.madeup;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Random;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import stackprint.internal.model.Hostlist;
+import stackprint.internal.model.Outcome;
+import stackprint.internal.model.Run;
+import stackprint.internal.server.madeup.MadeUpStacks.Flaw;
+import stackprint.internal.server.madeup.MadeUpStacks.Host;
+import stackprint.internal.sql.Arrival;
+import stackprint.internal.sql.History;
+
+/**
+ * An invented cluster's history, for a tour of the pages and for benchmarks. Its users move to
+ * newer releases, a driver update misses a few nodes, and one node has a stray NCCL. The same
+ * arguments give the same history.
+ */
+public final class MadeUpFleet {
+  private static final int JOBS_IN_A_COMMIT = 2_048;
+  private static final int[] SIZES = {1, 1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 4, 4, 4, 8, 16};
+  private static final List<String> NAMES =
+      List.of("pretrain", "finetune", "eval", "distill", "embed", "ablation", "rollout");
+  private static final List<String> ACCOUNTS =
+      List.of("language", "vision", "climate", "biology", "physics");
+  private static final long FIRST_JOB = 4_000;
+  private static final int ARRAY_TASKS = 12;
+  private static final int JOBS_TO_AN_ARRAY = 240;
+
+  private final String cluster;
+  private final int jobs;
+  private final int users;
+  private final Instant start;
+  private final Instant end;
+  private final List<String> nodes;
+  private final Random random;
+  private final MadeUpStacks stacks = new MadeUpStacks();
+
+  /** One job's facts. Its nodes are a range of the fleet's. */
+  private record Plan(
+      long id,
+      int user,
+      String name,
+      int first,
+      int size,
+      Instant began,
+      double progress,
+      @Nullable Long array) {}
+
+  public MadeUpFleet(String cluster, int nodeCount, int jobs, int days, Instant end) {
+    this.cluster = cluster;
+    this.jobs = jobs;
+    this.end = end.truncatedTo(ChronoUnit.SECONDS);
+    start = this.end.minus(Duration.ofDays(days));
+    users = Math.max(8, nodeCount / 8);
+    String form = "gpu%0" + Integer.toString(nodeCount).length() + "d";
+    nodes =
+        IntStream.rangeClosed(1, nodeCount)
+            .mapToObj(number -> String.format(Locale.ROOT, form, number))
+            .toList();
+    random = new Random(nodeCount);
+  }
+
+  public String cluster() {
+    return cluster;
+  }
+
+  public void loadInto(History history) {
+    history.addMadeUpCluster(cluster);
+    history.load(healthChecks(start, 0));
+    List<Arrival> batch = new ArrayList<>();
+    for (int number = 0; number < jobs; number++) {
+      reports(plan(number), batch);
+      if ((number + 1) % JOBS_IN_A_COMMIT == 0 || number == jobs - 1) {
+        history.load(batch);
+        history.settle();
+        batch.clear();
+      }
+    }
+    history.load(healthChecks(end, 1));
+  }
+
+  private List<Arrival> healthChecks(Instant time, double progress) {
+    return IntStream.range(0, nodes.size())
+        .filter(node -> !down(node, progress))
+        .mapToObj(
+            node ->
+                arrival(
+                    node,
+                    time,
+                    List.of(
+                        new Arrival.Look(
+                            null, null, null, 0, time, stacks.host(host(node, progress)))),
+                    List.of()))
+        .toList();
+  }
+
+  /** The last node falls silent. */
+  private boolean down(int node, double progress) {
+    return node == nodes.size() - 1 && progress > 0.8;
+  }
+
+  /** The update rolls through the fleet in the middle of its history. */
+  private Host host(int node, double progress) {
+    boolean missed = node % 83 == 36 || node % 83 == 37;
+    return new Host(
+        older(node), !missed && progress > 0.45 + 0.2 * (node / 16 * 16) / nodes.size());
+  }
+
+  private boolean older(int node) {
+    return node >= nodes.size() / 64 * 48;
+  }
+
+  private Plan plan(int number) {
+    double progress = (number + 0.5) / jobs;
+    // Work comes in waves, a week long.
+    double days = (double) Duration.between(start, end).toDays();
+    double wave =
+        0.45 * Math.sin(2 * Math.PI * progress * days / 7) * Math.min(1, 20 * (1 - progress));
+    Instant began = start.plusSeconds((long) ((progress * days + wave) * 86_400));
+    int task = number % JOBS_TO_AN_ARRAY - JOBS_TO_AN_ARRAY + ARRAY_TASKS + 8;
+    if (task >= 0 && task < ARRAY_TASKS) {
+      return new Plan(
+          FIRST_JOB + number,
+          number / JOBS_TO_AN_ARRAY % users,
+          "sweep",
+          random.nextInt(nodes.size() - 1),
+          1,
+          began,
+          progress,
+          FIRST_JOB + number - task);
+    }
+    int user = (int) (users * Math.pow(random.nextDouble(), 1.7));
+    int size = SIZES[random.nextInt(SIZES.length)];
+    int first = random.nextInt(nodes.size() / size) * size;
+    return new Plan(
+        FIRST_JOB + number,
+        user,
+        NAMES.get((user + random.nextInt(2)) % NAMES.size()),
+        down(first + size - 1, progress) ? 0 : first,
+        size,
+        began,
+        progress,
+        null);
+  }
+
+  private void reports(Plan plan, List<Arrival> batch) {
+    String user = String.format(Locale.ROOT, "user%02d", plan.user() + 1);
+    int release =
+        plan.user() % 11 == 5
+            ? 0
+            : Math.min(
+                MadeUpStacks.NEWEST,
+                (int) (1 + plan.user() * 7 % 10 * 0.36 + 2.2 * plan.progress()));
+    Flaw[] flaws = flaws(plan, release);
+    boolean hangs = Stream.of(flaws).distinct().count() > 1;
+    Instant ended =
+        plan.began()
+            .plusSeconds(hangs ? 1_800 : 240 + (long) (Math.pow(random.nextDouble(), 3) * 40_000));
+    boolean over = ended.isBefore(end);
+    Hostlist allocation = Hostlist.of(nodes.subList(plan.first(), plan.first() + plan.size()));
+    Run run =
+        new Run(
+            plan.id(),
+            0,
+            20_000L + plan.user(),
+            user,
+            null,
+            plan.began(),
+            plan.began(),
+            over ? ended : null,
+            allocation,
+            older(plan.first()) ? "a100" : "h100",
+            ACCOUNTS.get(plan.user() % ACCOUNTS.size()));
+    String state = !over ? "RUNNING" : hangs ? "TIMEOUT" : ending(release);
+    Outcome outcome =
+        new Outcome(
+            run,
+            over ? ended : end,
+            plan.name(),
+            state,
+            state.equals("FAILED") ? "1:0" : "0:0",
+            over ? ended : null,
+            plan.array(),
+            plan.array() == null ? null : plan.id() - plan.array());
+    for (int i = 0; i < plan.size(); i++) {
+      Host host = host(plan.first() + i, plan.progress());
+      List<Arrival.Look> looks =
+          List.of(
+              new Arrival.Look(run, null, null, 0, plan.began(), stacks.host(host)),
+              new Arrival.Look(
+                  run,
+                  "0",
+                  allocation,
+                  0,
+                  plan.began().plusSeconds(20),
+                  stacks.loaded(host, release, user, flaws[i])));
+      batch.add(
+          arrival(plan.first() + i, plan.began(), looks, i == 0 ? List.of(outcome) : List.of()));
+    }
+  }
+
+  private Flaw[] flaws(Plan plan, int release) {
+    Flaw[] flaws = new Flaw[plan.size()];
+    Arrays.fill(
+        flaws, plan.user() % 13 == 4 && plan.progress() > 0.3 ? Flaw.WORD_FOR_NUMBER : Flaw.NONE);
+    if (plan.size() > 1 && random.nextInt(90) == 0) {
+      flaws[random.nextInt(plan.size())] = Flaw.OTHER_PROTOCOL;
+    }
+    for (int i = 0; i < plan.size(); i++) {
+      if ((plan.first() + i) % 97 == 6 && plan.progress() > 0.7 && release >= 3) {
+        flaws[i] = Flaw.STRAY_NCCL;
+      }
+    }
+    return flaws;
+  }
+
+  private String ending(int release) {
+    int luck = random.nextInt(100);
+    return luck < 5 ? "CANCELLED" : luck < (release == 0 ? 20 : 11) ? "FAILED" : "COMPLETED";
+  }
+
+  private Arrival arrival(
+      int node, Instant time, List<Arrival.Look> looks, List<Outcome> outcomes) {
+    return new Arrival(cluster, nodes.get(node), 0, time, looks, outcomes);
+  }
+}

@@ -1,0 +1,124 @@
+package stackprint.internal.sql;
+
+import com.zaxxer.hikari.HikariConfig;
+import com.zaxxer.hikari.HikariDataSource;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jdbi.v3.core.Handle;
+import org.jdbi.v3.core.Jdbi;
+import org.jdbi.v3.core.JdbiException;
+import org.jdbi.v3.core.statement.SqlStatements;
+import org.jdbi.v3.core.statement.TemplateEngine;
+
+/** Connections to a history. Writes take turns, across servers too, and are on disk on return. */
+final class Database implements AutoCloseable {
+  /** H2 closes when a write fails. Stopping short of that keeps the pages up on a full disk. */
+  private static final long RESERVE_BYTES = 16 << 20;
+
+  private final Location location;
+  private final HikariDataSource pool;
+  private final Jdbi jdbi;
+  private final ReentrantLock turn = new ReentrantLock(true);
+  private final AtomicInteger failures = new AtomicInteger();
+
+  Database(Location location) {
+    Schema.prepare(location);
+    this.location = location;
+    HikariConfig config = new HikariConfig();
+    config.setDataSourceProperties(location.login());
+    config.setMaximumPoolSize(10);
+    config.setMinimumIdle(2);
+    config.setConnectionTimeout(5_000);
+    if (location instanceof Location.H2) {
+      config.setJdbcUrl(location.url() + ";IFEXISTS=TRUE;RETENTION_TIME=5000;CACHE_SIZE=131072");
+    } else {
+      config.setJdbcUrl(location.url());
+      // A server whose machine dies in its turn must not hold up the others for long.
+      config.setConnectionInitSql(
+          "SET idle_in_transaction_session_timeout = '60s'; SET synchronous_commit = on");
+    }
+    pool = new HikariDataSource(config);
+    jdbi = Jdbi.create(pool);
+    jdbi.getConfig(SqlStatements.class).setTemplateEngine(TemplateEngine.NOP);
+  }
+
+  <T> T read(Function<Handle, T> query) {
+    try {
+      return jdbi.withHandle(query::apply);
+    } catch (JdbiException e) {
+      throw Unavailable.of(e);
+    }
+  }
+
+  <T> T write(Function<Handle, T> change) {
+    checkRoom();
+    turn.lock();
+    try (Handle handle = jdbi.open()) {
+      T result =
+          handle.inTransaction(
+              transaction -> {
+                Sql.takeTurn(transaction);
+                return change.apply(transaction);
+              });
+      sync(handle);
+      return result;
+    } catch (JdbiException e) {
+      failures.incrementAndGet();
+      pool.getHikariPoolMXBean().softEvictConnections();
+      throw Unavailable.of(e);
+    } finally {
+      turn.unlock();
+    }
+  }
+
+  void change(Consumer<Handle> change) {
+    write(
+        handle -> {
+          change.accept(handle);
+          return true;
+        });
+  }
+
+  /**
+   * Rises with each write that fails. H2 may then lose what was read, and give its ids out again.
+   */
+  int failures() {
+    return failures.get();
+  }
+
+  void checkRoom() {
+    if (location instanceof Location.H2 h2
+        && h2.folder().toFile().getUsableSpace() < RESERVE_BYTES) {
+      throw new Unavailable("the server's disk is full");
+    }
+  }
+
+  /** H2's commit leaves the data in memory. PostgreSQL's does not. */
+  private void sync(Handle handle) {
+    if (location instanceof Location.H2) {
+      handle.execute("CHECKPOINT SYNC");
+    }
+  }
+
+  /**
+   * H2 also writes of its own accord, to compact its file. That must reach the disk in good time.
+   */
+  void syncIdle() {
+    if (location instanceof Location.H2) {
+      jdbi.useHandle(this::sync);
+    }
+  }
+
+  Connection connection() throws SQLException {
+    return pool.getConnection();
+  }
+
+  @Override
+  public void close() {
+    pool.close();
+  }
+}

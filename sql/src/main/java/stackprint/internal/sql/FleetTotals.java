@@ -1,0 +1,227 @@
+package stackprint.internal.sql;
+
+import java.time.LocalDate;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import org.jdbi.v3.core.Handle;
+import stackprint.internal.api.Fleet;
+import stackprint.internal.model.Json;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.Severity;
+import stackprint.internal.model.Version;
+
+/**
+ * The fleet's statistics, from daily totals. All may see them, but for the names of other users.
+ */
+public final class FleetTotals {
+  /** The most spans in a chart. A longer period has spans of several days. */
+  private static final int MOST_SPANS = 92;
+
+  private static final int MOST_STACKS = 200;
+
+  private record UserOf(long subject, long user) {}
+
+  private record Seen(long jobs, int day) {}
+
+  private final Database database;
+  private final Stacks stacks;
+  private final Viewer viewer;
+
+  FleetTotals(Database database, Stacks stacks, Viewer viewer) {
+    this.database = database;
+    this.stacks = stacks;
+    this.viewer = viewer;
+  }
+
+  public Fleet.Versions versions(Period period) {
+    return database.read(
+        handle -> {
+          Map<Subject, Sum> sums = Sum.over(handle, Subject.Kind.VERSION, period);
+          Map<Subject, Long> nodes =
+              new HostCensus(handle, stacks, period.cluster()).atEndOf(period.lastDay());
+          nodes.keySet().forEach(subject -> sums.putIfAbsent(subject, new Sum()));
+          List<Fleet.Share> shares = new ArrayList<>();
+          sums.forEach(
+              (subject, sum) -> shares.add(sum.share(subject, nodes.getOrDefault(subject, 0L))));
+          shares.sort(
+              Comparator.<Fleet.Share>comparingInt(share -> Names.order(share.component()))
+                  .thenComparing(Fleet.Share::component)
+                  .thenComparing(Fleet.Share::version, Comparator.reverseOrder()));
+          long jobs =
+              Sum.over(handle, Subject.Kind.ALL, period).getOrDefault(Subject.ALL, new Sum()).jobs;
+          return new Fleet.Versions(Json.SCHEMA, period.since(), period.until(), jobs, shares);
+        });
+  }
+
+  public Fleet.Adoption adoption(Period period, String component, Fleet.Measure by) {
+    int width = (period.lastDay() - period.firstDay()) / MOST_SPANS + 1;
+    List<Period> spans = new ArrayList<>();
+    for (LocalDate end = period.until();
+        !end.isBefore(period.since());
+        end = end.minusDays(width)) {
+      spans.add(
+          0,
+          new Period(
+              Collections.max(List.of(end.minusDays(width - 1L), period.since())),
+              end,
+              period.cluster()));
+    }
+    Map<Version, List<Double>> series = new TreeMap<>(Comparator.reverseOrder());
+    List<List<Fleet.Share>> shares =
+        database.read(
+            handle ->
+                by == Fleet.Measure.NODES
+                    ? installed(handle, spans, component)
+                    : used(handle, spans, component));
+    for (int i = 0; i < spans.size(); i++) {
+      for (Fleet.Share share : shares.get(i)) {
+        series
+            .computeIfAbsent(
+                share.version(), key -> new ArrayList<>(Collections.nCopies(spans.size(), 0.0)))
+            .set(i, share.in(by));
+      }
+    }
+    return new Fleet.Adoption(
+        Json.SCHEMA,
+        component,
+        by,
+        spans.stream().map(Period::since).toList(),
+        series.entrySet().stream()
+            .map(entry -> new Fleet.Series(entry.getKey(), entry.getValue()))
+            .toList());
+  }
+
+  private List<List<Fleet.Share>> installed(Handle handle, List<Period> spans, String component) {
+    HostCensus census = new HostCensus(handle, stacks, spans.get(0).cluster());
+    List<List<Fleet.Share>> shares = new ArrayList<>();
+    for (int i = spans.size() - 1; i >= 0; i--) {
+      shares.add(
+          0,
+          census.atEndOf(spans.get(i).lastDay()).entrySet().stream()
+              .filter(entry -> entry.getKey().name().equals(component))
+              .map(entry -> new Sum().share(entry.getKey(), entry.getValue()))
+              .toList());
+    }
+    return shares;
+  }
+
+  private static List<List<Fleet.Share>> used(Handle handle, List<Period> spans, String component) {
+    Map<Long, Subject> versions = Subject.named(handle, Subject.Kind.VERSION, component);
+    List<List<Fleet.Share>> shares = new ArrayList<>();
+    for (Period span : spans) {
+      Map<Subject, Sum> sums = new HashMap<>();
+      Daily.each(
+          handle,
+          Subject.Kind.VERSION,
+          span,
+          row -> {
+            Subject version = versions.get(row.key().subject());
+            if (version != null) {
+              sums.computeIfAbsent(version, key -> new Sum()).add(row);
+            }
+          });
+      shares.add(
+          sums.entrySet().stream()
+              .map(entry -> entry.getValue().share(entry.getKey(), 0))
+              .toList());
+    }
+    return shares;
+  }
+
+  /** Who used any of these. One who is no admin learns only of themselves. */
+  public Fleet.Users users(Period period, List<Wanted> wanted) {
+    List<Fleet.Use> uses = new ArrayList<>();
+    wanted.forEach(one -> uses.addAll(database.read(handle -> uses(handle, period, one))));
+    uses.sort(
+        Comparator.comparing(Fleet.Use::last)
+            .thenComparing(Fleet.Use::jobs)
+            .reversed()
+            .thenComparing(Fleet.Use::user)
+            .thenComparing(Fleet.Use::name)
+            .thenComparing(Fleet.Use::version));
+    return new Fleet.Users(Json.SCHEMA, period.since(), period.until(), uses);
+  }
+
+  private List<Fleet.Use> uses(Handle handle, Period period, Wanted wanted) {
+    Map<Long, Subject> subjects = wanted.subjects(handle);
+    Map<UserOf, Seen> seen = new HashMap<>();
+    Daily.each(
+        handle,
+        wanted.kind(),
+        period,
+        row -> {
+          if (subjects.containsKey(row.key().subject())) {
+            row.eachUser(
+                (user, jobs) ->
+                    seen.merge(
+                        new UserOf(row.key().subject(), user),
+                        new Seen(jobs, row.key().day()),
+                        (a, b) -> new Seen(a.jobs() + b.jobs(), b.day())));
+          }
+        });
+    Map<Long, Subject> users =
+        Subject.byId(handle, seen.keySet().stream().map(UserOf::user).distinct().toList());
+    List<Fleet.Use> uses = new ArrayList<>();
+    seen.forEach(
+        (key, use) -> {
+          Subject user = Objects.requireNonNull(users.get(key.user()));
+          Subject used = Objects.requireNonNull(subjects.get(key.subject()));
+          if (viewer.sees(user.name(), Long.parseLong(user.detail()))) {
+            uses.add(
+                new Fleet.Use(
+                    user.name(),
+                    used.name(),
+                    used.detail(),
+                    use.jobs(),
+                    LocalDate.ofEpochDay(use.day())));
+          }
+        });
+    return uses;
+  }
+
+  public Fleet.Findings findings(Period period) {
+    List<Fleet.Count> counts = new ArrayList<>();
+    database
+        .read(handle -> Sum.over(handle, Subject.Kind.RULE, period))
+        .forEach(
+            (rule, sum) ->
+                counts.add(
+                    new Fleet.Count(
+                        rule.name(),
+                        Severity.valueOf(rule.detail()),
+                        sum.jobs,
+                        sum.users(),
+                        sum.nodeHours())));
+    counts.sort(
+        Comparator.<Fleet.Count, Boolean>comparing(count -> count.severity() == Severity.NOTE)
+            .thenComparingLong(count -> -count.jobs())
+            .thenComparing(Fleet.Count::rule)
+            .thenComparing(Fleet.Count::severity));
+    return new Fleet.Findings(Json.SCHEMA, period.since(), period.until(), counts);
+  }
+
+  public Fleet.Failures failures(Period period) {
+    List<Fleet.Rate> rates = new ArrayList<>();
+    database
+        .read(handle -> Sum.over(handle, Subject.Kind.STACK, period))
+        .forEach(
+            (stack, sum) ->
+                rates.add(new Fleet.Rate(stack.name(), sum.jobs, sum.completed, sum.failed)));
+    rates.sort(
+        Comparator.comparing(Fleet.Rate::failed)
+            .thenComparing(Fleet.Rate::jobs)
+            .reversed()
+            .thenComparing(Fleet.Rate::stack));
+    return new Fleet.Failures(
+        Json.SCHEMA,
+        period.since(),
+        period.until(),
+        rates.subList(0, Math.min(rates.size(), MOST_STACKS)));
+  }
+}

@@ -1,0 +1,164 @@
+package stackprint.internal.sql;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import stackprint.internal.model.Delivery;
+import stackprint.internal.model.Report;
+import stackprint.internal.model.Step;
+
+/** The history of every run and node: the one way into this module. */
+public final class History implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(History.class);
+  private static final long SHORTEST_PAUSE_MILLIS = 200;
+  private static final long LONGEST_PAUSE_MILLIS = 2_000;
+
+  private final Database database;
+  private final Stacks stacks;
+  private final Writer writer;
+  private final Reviewer reviewer;
+  private final Function<Step, Report> diagnosis;
+  private final CountDownLatch closing = new CountDownLatch(1);
+  private final Thread reviewing = new Thread(this::keepReviewing, "reviewer");
+
+  /**
+   * Opens it, making or migrating its tables if need be.
+   *
+   * @throws BadInput if it cannot be reached, is in use, or was made by a newer release
+   */
+  public History(Location location, Function<Step, Report> diagnosis) {
+    this.diagnosis = diagnosis;
+    database = new Database(location);
+    stacks = new Stacks(database);
+    writer = new Writer(database);
+    reviewer = new Reviewer(database, stacks, diagnosis);
+  }
+
+  /** Completes once the report is on disk, or fails with {@link Unavailable}. */
+  public CompletableFuture<Delivery.Receipt> submit(Arrival arrival) {
+    return writer.submit(arrival);
+  }
+
+  /** Stores many reports in one commit. */
+  public void load(List<Arrival> arrivals) {
+    writer.store(arrivals);
+  }
+
+  /** From now until it is closed, runs are reviewed soon after they change. */
+  public void startReviewing() {
+    reviewing.setDaemon(true);
+    reviewing.start();
+  }
+
+  /** Returns once every run that had changed is diagnosed, indexed and counted. */
+  public void settle() {
+    boolean more = true;
+    while (more) {
+      more = reviewer.reviewSome();
+    }
+  }
+
+  /**
+   * The pause grows with the work, so that a job whose nodes all report is not reviewed for each.
+   */
+  private void keepReviewing() {
+    boolean failing = false;
+    try {
+      for (long pause = 0; !closing.await(pause, TimeUnit.MILLISECONDS); ) {
+        long start = System.nanoTime();
+        try {
+          boolean more = reviewer.reviewSome();
+          database.syncIdle();
+          long took = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
+          pause =
+              more ? 0 : Math.min(LONGEST_PAUSE_MILLIS, Math.max(SHORTEST_PAUSE_MILLIS, 8 * took));
+          failing = false;
+        } catch (RuntimeException e) {
+          if (!failing) {
+            LOG.warn("Runs wait for their review: {}", e.toString());
+          }
+          failing = true;
+          pause = LONGEST_PAUSE_MILLIS;
+        }
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  public Jobs jobs(Viewer viewer) {
+    return new Jobs(database, reviewer, viewer);
+  }
+
+  public FleetTotals fleet(Viewer viewer) {
+    return new FleetTotals(database, stacks, viewer);
+  }
+
+  /** A node that was last heard from before the given time is silent. */
+  public Nodes nodes(Instant silentBefore) {
+    return new Nodes(database, stacks, diagnosis, silentBefore);
+  }
+
+  public Clusters clusters() {
+    return database.read(Clusters::read);
+  }
+
+  /** Labels a cluster, before any of its reports, as invented. */
+  public void addMadeUpCluster(String name) {
+    database.change(handle -> Clusters.add(handle, name, true));
+  }
+
+  /** How many runs wait for their review. */
+  public long unreviewed() {
+    return database.read(
+        handle ->
+            Sql.first(handle, "SELECT COUNT(*) FROM unreviewed", row -> row.getLong(1))
+                .orElseThrow());
+  }
+
+  /**
+   * Returns if reports can be stored.
+   *
+   * @throws Unavailable with the cause
+   */
+  public void checkHealth() {
+    database.checkRoom();
+    database.read(handle -> Sql.counter(handle, "run"));
+  }
+
+  /** Deletes the runs that started before a day. Their daily totals stay. */
+  public void deleteBefore(LocalDate day) {
+    Retention.deleteBefore(database, day);
+  }
+
+  /** Writes all of the history as it is at one moment, while reports go on arriving. */
+  public void backUp(OutputStream out) throws IOException {
+    try (Connection connection = database.connection()) {
+      Backup.write(connection, out);
+    } catch (SQLException e) {
+      throw new Unavailable("the database is not available: " + Unavailable.cause(e));
+    }
+  }
+
+  @Override
+  public void close() {
+    closing.countDown();
+    writer.close();
+    try {
+      reviewing.join();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    database.close();
+  }
+}

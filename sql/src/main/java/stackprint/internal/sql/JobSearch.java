@@ -1,0 +1,157 @@
+package stackprint.internal.sql;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jdbi.v3.core.Handle;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the runs that pass a query, the newest first, going back through the index week by week.
+ */
+final class JobSearch {
+  /** Up to this many of a week's runs are looked up by id. More are met sooner in time order. */
+  private static final int FEW = 400;
+
+  private static final int SCAN_ROWS = 2_000;
+
+  private final Handle handle;
+  private final Viewer viewer;
+  private final JobQuery query;
+  private final List<List<String>> filters;
+  private final @Nullable List<Position> named;
+
+  JobSearch(Handle handle, Viewer viewer, JobQuery query) {
+    this.handle = handle;
+    this.viewer = viewer;
+    this.query = query;
+    filters = new ArrayList<>(query.terms);
+    viewer.term().ifPresent(term -> filters.add(List.of(term)));
+    for (Wanted wanted : query.subjects) {
+      filters.add(wanted.subjects(handle).keySet().stream().map(Term.SUBJECT::is).toList());
+    }
+    JobName job = query.job;
+    if (job != null && job.task() != null) {
+      filters.add(0, List.of(Term.ARRAY.is(job.job())));
+    }
+    named =
+        job == null || job.task() != null
+            ? null
+            : Sql.list(
+                handle,
+                "SELECT started, job, id FROM run WHERE job = ?",
+                Position::read,
+                job.job());
+  }
+
+  /** Up to {@code count} runs that come after a position. */
+  List<RunRow> after(Position from, int count) {
+    List<Long> ids = positions(from, count).stream().map(Position::run).distinct().toList();
+    return RunRow.byId(handle, ids).stream()
+        .filter(viewer::sees)
+        .sorted(Comparator.comparing(Position::of, Position.NEWEST_FIRST))
+        .toList();
+  }
+
+  private List<Position> positions(Position from, int count) {
+    if (named != null) {
+      return ordered(named, from)
+          .filter(one -> filters.isEmpty() || passing(week(one.started())).contains(one.run()))
+          .limit(count)
+          .toList();
+    }
+    if (filters.isEmpty()) {
+      return scan(from, query.since, count);
+    }
+    List<Position> found = new ArrayList<>();
+    long[] span =
+        Sql.first(
+                handle,
+                "SELECT MIN(started), MAX(started) FROM run",
+                row -> new long[] {row.getLong(1), row.getLong(2)})
+            .orElseThrow();
+    int oldest = week(Math.max(query.since, span[0]));
+    for (int week = week(Math.min(from.started(), span[1]));
+        week >= oldest && found.size() < count;
+        week--) {
+      RunSet runs = passing(week);
+      if (runs.size() > 0) {
+        found.addAll(within(week, runs, from, count - found.size()));
+      }
+    }
+    return found;
+  }
+
+  private RunSet passing(int week) {
+    RunSet runs = Postings.any(handle, week, filters.get(0));
+    for (int i = 1; i < filters.size() && runs.size() > 0; i++) {
+      runs.retainAll(Postings.any(handle, week, filters.get(i)));
+    }
+    return runs;
+  }
+
+  private List<Position> within(int week, RunSet runs, Position from, int count) {
+    String byId = "SELECT started, job, id FROM run WHERE id = ANY(?)";
+    if (query.job != null && query.job.task() != null) {
+      return ordered(
+              Sql.list(
+                  handle,
+                  byId + " AND array_task = ?",
+                  Position::read,
+                  Sql.numbers(runs.ids()),
+                  query.job.task()),
+              from)
+          .limit(count)
+          .toList();
+    }
+    if (runs.size() <= FEW) {
+      return ordered(Sql.list(handle, byId, Position::read, Sql.numbers(runs.ids())), from)
+          .limit(count)
+          .toList();
+    }
+    List<Position> found = new ArrayList<>();
+    Position at = from.orLater(Position.at(Sql.startOf(7L * (week + 1))));
+    long since = Math.max(query.since, Sql.startOf(7L * week));
+    for (int rows = Math.min(2 * count, SCAN_ROWS); found.size() < count; rows = SCAN_ROWS) {
+      List<Position> next = scan(at, since, rows);
+      next.stream()
+          .filter(one -> runs.contains(one.run()))
+          .limit(count - found.size())
+          .forEach(found::add);
+      if (next.size() < rows) {
+        break;
+      }
+      at = next.get(rows - 1);
+    }
+    return found;
+  }
+
+  private Stream<Position> ordered(List<Position> positions, Position from) {
+    return positions.stream()
+        .filter(one -> one.comesAfter(from) && one.started() >= query.since)
+        .sorted(Position.NEWEST_FIRST);
+  }
+
+  private List<Position> scan(Position from, long since, int count) {
+    return Sql.list(
+        handle,
+        """
+        SELECT started, job, id FROM run
+        WHERE started <= ? AND started >= ? AND (started < ? OR job < ? OR (job = ? AND id < ?))
+        ORDER BY started DESC, job DESC, id DESC LIMIT ?
+        """,
+        Position::read,
+        from.started(),
+        since,
+        from.started(),
+        from.job(),
+        from.job(),
+        from.run(),
+        count);
+  }
+
+  private static int week(long time) {
+    return Postings.week(Sql.day(time));
+  }
+}

@@ -1,0 +1,110 @@
+package stackprint.internal.sql;
+
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jdbi.v3.core.Handle;
+import stackprint.internal.model.Digest;
+import stackprint.internal.model.Json;
+import stackprint.internal.model.Stack;
+
+/** Gives each stack of a batch its id, and stores those that are new. */
+final class StackWriter {
+  /** A node's timeline outlasts retention, so host views are never deleted. */
+  private static final int FOR_EVER = Integer.MAX_VALUE;
+
+  private record Known(long id, String digest, int used) {}
+
+  private final Handle handle;
+
+  private StackWriter(Handle handle) {
+    this.handle = handle;
+  }
+
+  /** The ids by digest. A digest that is not known, and came with no stack, is left out. */
+  static Map<Digest, Long> store(Handle handle, List<Arrival> arrivals) {
+    Map<String, Integer> used = new LinkedHashMap<>();
+    Map<String, Stack> bodies = new HashMap<>();
+    for (Arrival arrival : arrivals) {
+      for (Arrival.Look look : arrival.looks()) {
+        used.merge(look.digest().toString(), lastDay(look), Math::max);
+        if (look.stack() != null) {
+          bodies.put(look.digest().toString(), look.stack());
+        }
+      }
+    }
+    return used.isEmpty() ? Map.of() : new StackWriter(handle).store(used, bodies);
+  }
+
+  private static int lastDay(Arrival.Look look) {
+    if (look.run() == null || look.step() == null) {
+      return FOR_EVER;
+    }
+    return Sql.day(Math.max(look.taken(), look.run().prolog().toEpochMilli()));
+  }
+
+  private Map<Digest, Long> store(Map<String, Integer> used, Map<String, Stack> bodies) {
+    Map<Digest, Long> ids = new HashMap<>();
+    Sql.Batch stacks = new Sql.Batch("UPDATE stack SET used = ? WHERE id = ?");
+    Sql.Batch parts = new Sql.Batch("UPDATE part SET used = ? WHERE id = ? AND used < ?");
+    for (Known known : find("stack", used.keySet())) {
+      ids.put(Digest.parse(known.digest()), known.id());
+      bodies.remove(known.digest());
+      int day = used.getOrDefault(known.digest(), 0);
+      if (day > known.used()) {
+        stacks.add(day, known.id());
+        partsOf(known.id()).forEach(part -> parts.add(day, part, day));
+      }
+    }
+    stacks.run(handle);
+    parts.run(handle);
+    long id = Sql.reserve(handle, "stack", bodies.size());
+    Sql.Batch fresh = new Sql.Batch("INSERT INTO stack VALUES (?, ?, ?, ?, ?, ?)");
+    for (Stack stack : bodies.values()) {
+      String digest = stack.digest().toString();
+      int day = used.getOrDefault(digest, FOR_EVER);
+      fresh.add(
+          id,
+          digest,
+          day,
+          part(stack.hardware(), day),
+          part(stack.libraries(), day),
+          part(stack.settings(), day));
+      ids.put(stack.digest(), id++);
+    }
+    fresh.run(handle);
+    return ids;
+  }
+
+  private List<Long> partsOf(long stack) {
+    return Sql.first(
+            handle,
+            "SELECT hardware, libraries, settings FROM stack WHERE id = ?",
+            row -> List.of(row.getLong(1), row.getLong(2), row.getLong(3)),
+            stack)
+        .orElseThrow();
+  }
+
+  private long part(Record part, int day) {
+    String digest = Stack.digestOf(part).toString();
+    for (Known known : find("part", List.of(digest))) {
+      if (day > known.used()) {
+        handle.execute("UPDATE part SET used = ? WHERE id = ?", day, known.id());
+      }
+      return known.id();
+    }
+    long id = Sql.reserve(handle, "part", 1);
+    handle.execute("INSERT INTO part VALUES (?, ?, ?, ?)", id, digest, day, Json.write(part));
+    return id;
+  }
+
+  private List<Known> find(String table, Collection<String> digests) {
+    return Sql.list(
+        handle,
+        "SELECT id, digest, used FROM " + table + " WHERE digest = ANY(?)",
+        row -> new Known(row.getLong(1), row.getString(2), row.getInt(3)),
+        Sql.texts(digests));
+  }
+}

@@ -1,0 +1,16 @@
+package stackprint.internal.sql;
+
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import stackprint.internal.model.View;
+
+/** Which step of a run to show: the host view, one by name, or else the one that matters most. */
+public record StepChoice(boolean host, @Nullable String step) {
+  public static final StepChoice MAIN = new StepChoice(false, null);
+
+  public static StepChoice of(Params params) {
+    return new StepChoice(
+        params.choice("view", View.class).equals(Optional.of(View.HOST)),
+        params.text("step").orElse(null));
+  }
+}

@@ -1,0 +1,111 @@
+package stackprint.internal.sql;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jdbi.v3.core.Handle;
+import stackprint.internal.model.BadInput;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.Spelling;
+import stackprint.internal.model.Version;
+
+/** Versions or modules that someone asks after: {@code nccl<2.20}, or {@code cuda/12.4}. */
+public final class Wanted {
+  private static final Pattern CLAUSE =
+      Pattern.compile("([A-Za-z][\\w+-]*)\\s*(?:(<=|>=|!=|==|<|>|=)\\s*([^\\s,<>=!]+))?[\\s,]*");
+  private static final int MOST_CLAUSES = 20;
+
+  private final Subject.Kind kind;
+  private final String name;
+  private final Predicate<String> detail;
+
+  private Wanted(Subject.Kind kind, String name, Predicate<String> detail) {
+    this.kind = kind;
+    this.name = name;
+    this.detail = detail;
+  }
+
+  /** One for each component that is named, since "nccl>=2.18 nccl<2.20" is one range. */
+  public static List<Wanted> versions(String text) {
+    Map<String, Predicate<String>> tests = new LinkedHashMap<>();
+    Matcher clause = CLAUSE.matcher(text);
+    for (int at = 0, count = 0; at < text.length(); at = clause.end()) {
+      if (!clause.region(at, text.length()).lookingAt() || ++count > MOST_CLAUSES) {
+        throw new BadInput("use a component and a version, such as nccl<2.20 or nccl=2.18");
+      }
+      tests.merge(
+          component(clause.group(1)),
+          clause.group(2) == null ? any -> true : test(clause.group(2), clause.group(3)),
+          Predicate::and);
+    }
+    return tests.entrySet().stream()
+        .map(entry -> new Wanted(Subject.Kind.VERSION, entry.getKey(), entry.getValue()))
+        .toList();
+  }
+
+  /** A component's name, from what was typed in any letter case. */
+  public static String component(String typed) {
+    String name = typed.toLowerCase(Locale.ROOT);
+    if (!Names.ALL.contains(name)) {
+      throw new BadInput(
+          "there is no component "
+              + typed
+              + Spelling.nearest(name, Names.ALL)
+                  .map(meant -> "; did you mean " + meant + "?")
+                  .orElse("; use a name such as nccl or nvidia-driver"));
+    }
+    return name;
+  }
+
+  /**
+   * A version with fewer numbers stands for its series: 2.20.5 equals 2.20, and is not above it.
+   */
+  private static Predicate<String> test(String operator, String text) {
+    Version bound = Version.of(text);
+    boolean equality =
+        operator.contains("=") && !operator.startsWith("<") && !operator.startsWith(">");
+    if (!equality && !bound.numbered()) {
+      throw new BadInput(text + " is no version to compare with; use numbers such as 2.20");
+    }
+    boolean series = text.matches("\\d+(\\.\\d+)*");
+    return detail -> {
+      Version version = Version.of(detail);
+      int order = series && version.within(bound) ? 0 : version.compareTo(bound);
+      return (equality || version.numbered())
+          && switch (operator) {
+            case "<" -> order < 0;
+            case "<=" -> order <= 0;
+            case ">" -> order > 0;
+            case ">=" -> order >= 0;
+            case "!=" -> order != 0;
+            default -> order == 0;
+          };
+    };
+  }
+
+  /** Any version of "cuda", or exactly "cuda/12.4". */
+  public static Wanted module(String text) {
+    String[] parts = text.split("/", 2);
+    return new Wanted(
+        Subject.Kind.MODULE, parts[0], detail -> parts.length == 1 || detail.equals(parts[1]));
+  }
+
+  static Wanted rule(String name) {
+    return new Wanted(Subject.Kind.RULE, name.toLowerCase(Locale.ROOT), severity -> true);
+  }
+
+  Subject.Kind kind() {
+    return kind;
+  }
+
+  /** Those that the history has, by id. */
+  Map<Long, Subject> subjects(Handle handle) {
+    Map<Long, Subject> found = Subject.named(handle, kind, name);
+    found.values().removeIf(subject -> !detail.test(subject.detail()));
+    return found;
+  }
+}

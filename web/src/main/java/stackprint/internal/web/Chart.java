@@ -1,0 +1,61 @@
+package stackprint.internal.web;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import stackprint.internal.api.Fleet;
+
+/** Stacked bars of adoption, in an SVG that is one unit wide for each span and 100 high. */
+public record Chart(List<Bar> bars, int spans, double top) {
+  /** One version's part of one span's bar. */
+  public record Bar(String x, String y, String height, String style, String title) {}
+
+  static Chart of(Fleet.Adoption adoption, Palette palette) {
+    int spans = adoption.days().size();
+    double[] sums = new double[spans];
+    for (Fleet.Series series : adoption.series()) {
+      Arrays.setAll(sums, span -> sums[span] + series.values().get(span));
+    }
+    double top = roundAbove(Arrays.stream(sums).max().orElse(0));
+    List<Bar> bars = new ArrayList<>();
+    double[] below = new double[spans];
+    for (Fleet.Series series : adoption.series()) {
+      for (int span = 0; span < spans; span++) {
+        double value = series.values().get(span);
+        below[span] += value;
+        if (value > 0) {
+          bars.add(
+              new Bar(
+                  span + ".08",
+                  units(100 - 100 * below[span] / top),
+                  units(100 * value / top),
+                  palette.style(series.version()),
+                  Show.day(adoption.days().get(span))
+                      + ": "
+                      + series.version()
+                      + ", "
+                      + Show.number(value)
+                      + " "
+                      + Show.measure(adoption.by())));
+        }
+      }
+    }
+    return new Chart(bars, spans, top);
+  }
+
+  /** The least round number that is no smaller, and whose half is whole. */
+  private static double roundAbove(double most) {
+    for (double power = 1; ; power *= 10) {
+      for (int step : new int[] {2, 4, 6, 8, 10, 12, 16}) {
+        if (step * power >= most) {
+          return step * power;
+        }
+      }
+    }
+  }
+
+  private static String units(double value) {
+    return String.format(Locale.ROOT, "%.2f", value);
+  }
+}

@@ -1,0 +1,132 @@
+package stackprint.internal.web;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.StringJoiner;
+import stackprint.internal.api.Change;
+import stackprint.internal.api.Comparison;
+import stackprint.internal.api.Fact;
+import stackprint.internal.api.JobReport;
+import stackprint.internal.api.JobSummary;
+import stackprint.internal.api.JobText;
+import stackprint.internal.model.Finding;
+import stackprint.internal.model.Hostlist;
+import stackprint.internal.model.Json;
+import stackprint.internal.model.Report;
+import stackprint.internal.model.Severity;
+import stackprint.internal.model.Verdict;
+import stackprint.internal.model.View;
+import stackprint.internal.text.ReportText;
+
+/** What a job's page shows. */
+public record JobView(JobReport report, Comparison comparison, boolean pinned) {
+  /** Up to this many nodes are drawn with their names. */
+  private static final int MOST_NAMED = 48;
+
+  /** A node on the map. Its style names its stack's colour. */
+  public record Cell(String node, String style, String letter) {}
+
+  public JobSummary job() {
+    return report.job();
+  }
+
+  public List<Finding> faults() {
+    return report.findings().stream()
+        .filter(finding -> finding.severity() != Severity.NOTE)
+        .toList();
+  }
+
+  public List<Finding> notes() {
+    return report.findings().stream()
+        .filter(finding -> finding.severity() == Severity.NOTE)
+        .toList();
+  }
+
+  /** Such as "1 error, 2 warnings". */
+  public String tally() {
+    StringJoiner counts = new StringJoiner(", ");
+    counts.setEmptyValue(
+        report.verdict() == Verdict.UNKNOWN ? "Nothing checked yet" : "No fault found");
+    for (Severity severity : List.of(Severity.ERROR, Severity.WARNING)) {
+      long count =
+          report.findings().stream().filter(finding -> finding.severity() == severity).count();
+      if (count > 0) {
+        counts.add(Show.count(count, Json.word(severity)));
+      }
+    }
+    return counts.toString();
+  }
+
+  /** Whether more may come: it runs, or Slurm has yet to say how it ended. */
+  public boolean live(Instant now) {
+    Instant ended = job().ended();
+    return ended == null || ended.isAfter(now.minus(Duration.ofMinutes(5)));
+  }
+
+  public boolean hostOnly() {
+    return report.steps().stream().allMatch(step -> step.view() == View.HOST);
+  }
+
+  public boolean named() {
+    return report.coverage().expected() <= MOST_NAMED;
+  }
+
+  /** Every node of the step, in order. */
+  public List<Cell> map() {
+    Map<String, Cell> cells = new HashMap<>();
+    for (int i = 0; i < report.groups().size(); i++) {
+      for (String node : report.groups().get(i).nodes().names()) {
+        cells.put(node, new Cell(node, style(i), letter(i)));
+      }
+    }
+    return report.coverage().nodes().plus(report.coverage().missing()).names().stream()
+        .map(node -> cells.getOrDefault(node, new Cell(node, "missing", "?")))
+        .toList();
+  }
+
+  public static String style(int group) {
+    return group < JobReport.MOST_STACKS ? "s" + group : "other";
+  }
+
+  public static String letter(int group) {
+    return group < JobReport.MOST_STACKS ? Character.toString('A' + group) : "+";
+  }
+
+  /** The groups that have a column. */
+  public List<Report.Group> columns() {
+    return report.groups().subList(0, report.stacks().size());
+  }
+
+  /** The nodes of those that have none. */
+  public Hostlist rest() {
+    return Hostlist.union(
+        report.groups().stream().skip(report.stacks().size()).map(Report.Group::nodes).toList());
+  }
+
+  public FactTable facts() {
+    return FactTable.of(report.stacks());
+  }
+
+  /** The changes that are shown at once. Paths follow from versions, and are a click away. */
+  public List<Change> mainChanges() {
+    List<Change> main =
+        comparison.changes().stream()
+            .filter(change -> change.section() != Fact.Section.PATH)
+            .limit(8)
+            .toList();
+    return main.isEmpty() ? comparison.changes() : main;
+  }
+
+  public List<Change> otherChanges() {
+    List<Change> main = mainChanges();
+    return comparison.changes().stream().filter(change -> !main.contains(change)).toList();
+  }
+
+  public String markdown() {
+    return JobText.markdown(report, ReportText.of(report.report()))
+        + (comparison.before() == null ? "" : "\n" + JobText.markdown(comparison));
+  }
+}

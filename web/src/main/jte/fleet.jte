@@ -1,0 +1,58 @@
+@import java.util.List
+@import stackprint.internal.api.Fleet
+@import stackprint.internal.model.Names
+@import stackprint.internal.web.FleetView
+@import stackprint.internal.web.Frame
+@import stackprint.internal.web.Show
+@param Frame frame
+@param FleetView view
+@template.part.page(frame = frame, title = "Fleet", section = "fleet", content = @`
+  <div class="heading">
+    <h1>Fleet <span class="muted">${Show.count(view.jobs(), "job")}, ${Show.day(view.period().since())} to ${Show.day(view.period().until())}</span></h1>
+    <div class="actions">
+      <a href="${frame.scoped("/fleet/users")}">Who uses a version or module</a>
+      <a href="${frame.scoped("/api/v1/fleet/versions", "format", "csv")}">CSV</a><a href="${frame.scoped("/api/v1/fleet/versions")}">JSON</a>
+    </div>
+  </div>
+  <form class="filters" action="${frame.link("/fleet")}">
+    <div class="fields few">
+      @template.part.field(frame = frame, name = "since", label = "Since", hint = "30d")
+      @template.part.field(frame = frame, name = "until", label = "Until", hint = "yyyy-mm-dd")
+      @template.part.cluster(frame)
+      <div class="submit"><button class="primary">Show</button></div>
+    </div>
+    @for(String kept : List.of("by", "component"))
+      @if(frame.anyTyped(kept) && frame.fault(kept) == null)<input type="hidden" name="${kept}" value="${frame.typed(kept)}">@endif
+    @endfor
+    @template.part.faults(frame, List.of("by", "component"))
+  </form>
+  @if(view.components().isEmpty())
+    <div class="card empty">
+      <h2>No versions in this time</h2>
+      <p>They show here once a job has run, or root has run <code>stackprint report</code> on a node.</p>
+    </div>
+  @else
+    @template.part.adoption(frame, view)
+    <section class="card" id="components">
+      <header><h2>Every component</h2><span class="muted">by ${Show.measure(view.by())}, the newest version first</span></header>
+      <ul class="components">
+        @for(String component : view.components().keySet())
+          !{var slices = view.slices(component);}
+          <li>
+            <a href="${frame.relink("/fleet", "component", component, "by", slices.isEmpty() ? view.by() == Fleet.Measure.NODES ? Fleet.Measure.JOBS : Fleet.Measure.NODES : view.by())}">${Show.text(Names.title(component))}</a>
+            <svg class="share" aria-hidden="true">@for(FleetView.Slice slice : slices)<rect class="${slice.style()}" x="${slice.x()}" width="${slice.width()}" height="100%"></rect>@endfor</svg>
+            <p>
+              @for(FleetView.Slice slice : slices)
+                @if(!slice.style().equals("other"))
+                  <a class="quiet" href="${frame.scoped("/fleet/users", "version", component + "=" + slice.share().version())}"><span class="swatch ${slice.style()}"></span>${Show.text(slice.share().version().toString())} <span class="muted">${slice.percent()}</span></a>
+                @endif
+              @endfor
+              @if(slices.isEmpty())<span class="muted">${view.by() == Fleet.Measure.NODES ? "Loaded by jobs, and installed on no host" : "Installed on hosts, and loaded by no job"}</span>@endif
+            </p>
+          </li>
+        @endfor
+      </ul>
+    </section>
+    @template.part.troubles(frame, view)
+  @endif
+`)

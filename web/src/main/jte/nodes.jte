@@ -1,0 +1,82 @@
+@import stackprint.internal.api.Drift
+@import stackprint.internal.api.NodeList
+@import stackprint.internal.model.Names
+@import stackprint.internal.web.Frame
+@import stackprint.internal.web.NodesView
+@import stackprint.internal.web.Show
+@param Frame frame
+@param NodesView view
+@template.part.page(frame = frame, title = "Nodes", section = "nodes", content = @`
+  <div class="heading">
+    <h1>Nodes <span class="muted">${Show.number(view.list().nodes().size())}</span></h1>
+    <div class="actions">
+      <a href="${frame.relink("/api/v1/nodes", "node", null, "format", "csv")}">CSV</a><a href="${frame.relink("/api/v1/nodes", "node", null)}">JSON</a>
+    </div>
+  </div>
+  <form class="filters" action="${frame.link("/nodes")}" role="search">
+    <div class="fields few">
+      @template.part.field(frame = frame, name = "node", label = "Go to node")
+      @template.part.cluster(frame)
+      <div class="submit"><button class="primary">Show</button></div>
+    </div>
+  </form>
+  @if(view.list().nodes().isEmpty())
+    <div class="card empty">
+      <h2>No node has reported yet</h2>
+      <p>A node reports with each job, and whenever root runs <code>stackprint report</code> on it.</p>
+    </div>
+  @else
+    <section class="card" id="drift">
+      <header><h2>Drift</h2><span class="muted">nodes that differ from their class or baseline</span></header>
+      @if(view.drift().drift().isEmpty() && view.silent().isEmpty() && view.dropping().isEmpty())
+        <p class="pad"><span class="mark ok">Every node has the same versions as the rest of its class.</span></p>
+      @endif
+      <ul class="entries">
+        @for(Drift.Entry entry : view.drift().drift())
+          <li>
+            <div>@if(entry.nodes().isEmpty())<span class="muted">A tie</span>@else @template.part.hosts(frame, entry.cluster(), entry.nodes())@endif</div>
+            <p>${Show.text(entry.message())}</p>
+            <p class="muted small">@if(frame.severalClusters())${entry.cluster()} · @endif${Show.text(entry.nodeClass())}</p>
+          </li>
+        @endfor
+        @for(var silent : view.silent().entrySet())
+          <li>
+            <div>@template.part.hosts(frame, silent.getKey(), silent.getValue())</div>
+            <p>${Show.count(silent.getValue().size(), "node")} fell silent.</p>
+            <p class="muted small">${silent.getKey()}</p>
+          </li>
+        @endfor
+        @for(var dropping : view.dropping().entrySet())
+          <li>
+            <div>@template.part.hosts(frame, dropping.getKey(), dropping.getValue())</div>
+            <p>${Show.count(dropping.getValue().size(), "node")} had to drop reports from a full spool.</p>
+            <p class="muted small">${dropping.getKey()}</p>
+          </li>
+        @endfor
+      </ul>
+    </section>
+  @endif
+  @for(NodesView.NodeClass nodeClass : view.classes())
+    !{var columns = nodeClass.columns();}
+    <section class="card">
+      <header>
+        <h2>${Show.text(Show.capital(nodeClass.title()))}</h2>
+        <span class="muted">${Show.count(nodeClass.size(), "node")}@if(frame.severalClusters()) of ${nodeClass.cluster()}@endif</span>
+      </header>
+      <div class="scroll" tabindex="0" role="group" aria-label="Versions of ${nodeClass.title()}">
+        <table class="groups">
+          <thead><tr><th>Nodes</th><th class="n">Count</th>@for(String name : columns)<th>${Names.title(name)}</th>@endfor</tr></thead>
+          <tbody>
+            @for(NodeList.Group group : nodeClass.groups())
+              <tr>
+                <td>@template.part.hosts(frame, group.cluster(), group.nodes())</td>
+                <td class="n">${Show.number(group.nodes().size())}</td>
+                @for(String name : columns)<td class="version ${nodeClass.odd(group, name) ? "odd" : "usual"}">${Show.text(nodeClass.version(group, name))}</td>@endfor
+              </tr>
+            @endfor
+          </tbody>
+        </table>
+      </div>
+    </section>
+  @endfor
+`)

@@ -1,0 +1,37 @@
+@import stackprint.internal.model.View
+@import stackprint.internal.web.Frame
+@import stackprint.internal.web.JobView
+@import stackprint.internal.web.Show
+@param Frame frame
+@param JobView view
+!{var comparison = view.comparison(); var before = comparison.before();}
+<section class="card" id="changed">
+  <header><h2>What changed</h2></header>
+  <div class="pad grow">
+    @if(before == null)
+      <p class="muted">No earlier run of this user and name has completed. Name a job to compare with.</p>
+    @else
+      <p class="muted">Since <a href="${frame.run(before)}">job ${before.label()}</a> of ${Show.time(before.started())}, ${comparison.basis().phrase()}.</p>
+      @if(comparison.view() == null)
+        <p>The two runs have no view in common.</p>
+      @elseif(comparison.changes().isEmpty())
+        <p>Nothing changed${comparison.view() == View.HOST ? " on the hosts" : ""}.</p>
+      @else
+        @if(comparison.view() == View.HOST)<p class="muted">Only their hosts can be compared.</p>@endif
+        @template.part.changes(view.mainChanges())
+        @if(!view.otherChanges().isEmpty())
+          <details id="other-changes"><summary>${Show.count(view.otherChanges().size(), "more change")}</summary>@template.part.changes(view.otherChanges())</details>
+        @endif
+      @endif
+    @endif
+  </div>
+  <footer>
+    <form class="inline" action="${frame.run(view.job())}">
+      @template.part.field(frame = frame, name = "against", label = "Compare with job")
+      <button>Compare</button>
+    </form>
+    <form method="post" action="${frame.run(view.job())}/${view.pinned() ? "unpin" : "pin"}">
+      <button title="Other runs of this user and name are compared with the pinned one">${view.pinned() ? "Unpin this run" : "Pin this run"}</button>
+    </form>
+  </footer>
+</section>

@@ -1,0 +1,32 @@
+@import stackprint.internal.api.JobList
+@import stackprint.internal.api.JobSummary
+@import stackprint.internal.model.Json
+@import stackprint.internal.web.Frame
+@import stackprint.internal.web.Show
+@param Frame frame
+@param JobList list
+<table class="jobs">
+  <thead>
+    <tr><th>Verdict</th><th>Job</th><th>Name</th><th>User</th>@if(frame.severalClusters())<th>Cluster</th>@endif<th class="n">Nodes</th><th>Started</th><th class="n">Ran</th><th>State</th></tr>
+  </thead>
+  <tbody>
+  @for(JobSummary job : list.jobs())
+    <tr>
+      <td class="verdict"><span class="mark ${Json.word(job.verdict())}">${Show.verdict(job.verdict())}</span></td>
+      <td class="id">
+        <a href="${job.tasks() == null ? frame.run(job) : frame.relink("/", "array", job.arrayJob(), "cluster", job.cluster(), "before", null)}">${job.label()}</a>
+      </td>
+      <td class="name">
+        <span class="clip">${Show.text(job.name())}@if(job.tasks() != null) <span class="tag">${Show.count(job.tasks(), "task")}</span>@endif @if(job.restart() > 0)<span class="tag">restart ${job.restart()}</span>@endif</span>
+        @if(job.headline() != null)<span class="clip muted small">${Show.text(job.headline())}</span>@endif
+      </td>
+      <td class="user"><a class="quiet" href="${frame.link("/", "user", job.user())}">${Show.text(job.user())}</a></td>
+      @if(frame.severalClusters())<td class="wide muted">${job.cluster()}</td>@endif
+      <td class="n wide">${Show.number(job.nodeCount())}</td>
+      <td class="started">${Show.time(job.started())}</td>
+      <td class="n wide">${job.tasks() == null ? Show.ran(job, frame.params().now()) : ""}</td>
+      <td class="state">${job.tasks() == null ? Show.sentence(job.state()) : ""}</td>
+    </tr>
+  @endfor
+  </tbody>
+</table>

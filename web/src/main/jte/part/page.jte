@@ -1,0 +1,38 @@
+@import gg.jte.Content
+@import stackprint.internal.web.Frame
+@param Frame frame
+@param String title
+@param String section = ""
+@param boolean live = false
+@param Content content
+<!DOCTYPE html>
+<html lang="en">
+<head>
+  <meta charset="utf-8">
+  <meta name="viewport" content="width=device-width, initial-scale=1">
+  <title>${title} · Stackprint</title>
+  <link rel="icon" href="${frame.asset("icon.svg")}">
+  <link rel="stylesheet" href="${frame.asset("base.css")}">
+  <link rel="stylesheet" href="${frame.asset("parts.css")}">
+  <script src="${frame.asset("page.js")}" defer></script>
+</head>
+<body>
+<header class="top">
+  <div class="bar">
+    <a class="brand" href="${frame.link("/")}"><img src="${frame.asset("icon.svg")}" alt="" width="20" height="20">Stackprint</a>
+    <nav aria-label="Sections">
+      <a href="${frame.link("/")}" aria-current="${section.equals("jobs") ? "page" : null}">Jobs</a>
+      <a href="${frame.link("/nodes")}" aria-current="${section.equals("nodes") ? "page" : null}">Nodes</a>
+      <a href="${frame.link("/fleet")}" aria-current="${section.equals("fleet") ? "page" : null}">Fleet</a>
+    </nav>
+    <span class="aside">@if(frame.viewer() != null && frame.viewer().name() != null)${frame.viewer().name()} · @endif Times are UTC</span>
+  </div>
+  @if(!frame.clusters().madeUp().isEmpty())
+    <p class="made-up">Made-up data: every job, user and node of ${String.join(" and ", frame.clusters().madeUp())} is invented.</p>
+  @endif
+</header>
+<main data-live="${live ? "yes" : null}">
+${content}
+</main>
+</body>
+</html>

@@ -1,0 +1,51 @@
+@import java.util.Objects
+@import stackprint.internal.api.FactRow
+@import stackprint.internal.api.JobReport
+@import stackprint.internal.api.JobText
+@import stackprint.internal.model.Json
+@import stackprint.internal.web.Frame
+@import stackprint.internal.web.JobView
+@import stackprint.internal.web.Show
+@param Frame frame
+@param JobView view
+!{var report = view.report(); var facts = view.facts(); var route = "/runs/" + view.job().run();}
+<section class="card" id="stacks">
+  <header>
+    <h2>${report.groups().size() > 1 ? Show.count(report.groups().size(), "stack") : "The stack"}</h2>
+    <nav class="tabs" aria-label="Steps and views">
+      @for(JobReport.StepSummary step : report.steps())
+        <a href="${frame.relink(route, "step", step.name(), "view", step.name() == null ? "host" : null)}#stacks"
+           aria-current="${Objects.equals(step.name(), report.step()) ? "true" : null}"
+           title="${Show.verdict(step.verdict())}: ${Show.count(step.stacks(), "stack")} on ${Show.count(step.reported(), "node")}"><span class="mark ${Json.word(step.verdict())}">${step.name() == null ? "Hosts" : "Step " + Show.text(step.name())}</span></a>
+      @endfor
+    </nav>
+  </header>
+  @if(!facts.differences().isEmpty())
+    <div class="scroll" tabindex="0" role="region" aria-label="Differences">
+      <table class="differences">
+        <thead>
+          <tr>
+            <th>Differences</th>
+            @for(int i = 0; i < view.columns().size(); i++)
+              <th><span class="key ${JobView.style(i)}">${JobView.letter(i)}</span> <code>${JobText.brief(view.columns().get(i).nodes())}</code></th>
+            @endfor
+          </tr>
+        </thead>
+        <tbody>
+          @for(FactRow row : facts.differences())
+            <tr class="${Json.word(row.section())}">
+              <th scope="row">${Show.text(row.title())}</th>
+              @for(String value : row.values())
+                <td class="${value.equals(row.values().get(0)) ? null : "odd"}">${Show.text(value)}</td>
+              @endfor
+            </tr>
+          @endfor
+        </tbody>
+      </table>
+    </div>
+  @elseif(report.groups().size() > 1)
+    <p class="pad muted">These stacks differ only in details that are not listed here. The JSON has them.</p>
+  @endif
+  @if(report.groups().size() > 1)<h3 class="band">The same ${view.rest().isEmpty() ? "on every node" : "in these " + view.columns().size() + " stacks"}</h3>@endif
+  @template.part.shared(facts)
+</section>

@@ -1,0 +1,50 @@
+@import stackprint.internal.api.Fleet
+@import stackprint.internal.model.Json
+@import stackprint.internal.web.FleetView
+@import stackprint.internal.web.Frame
+@import stackprint.internal.web.Show
+@param Frame frame
+@param FleetView view
+!{var findings = view.findings().findings(); var stacks = view.failures().stacks();}
+<div class="pair uneven">
+  <section class="card" id="findings">
+    <header><h2>Commonest findings</h2><a href="${frame.scoped("/api/v1/fleet/findings", "format", "csv")}" aria-label="All findings as CSV">CSV</a></header>
+    @if(findings.isEmpty())
+      <p class="pad muted">No job had a finding in this time.</p>
+    @else
+      <table>
+        <thead><tr><th>Rule</th><th>Severity</th><th class="n">Jobs</th><th class="n">Users</th></tr></thead>
+        <tbody>
+          @for(Fleet.Count count : findings.subList(0, Math.min(15, findings.size())))
+            <tr>
+              <td><a href="${frame.jobsOf(view.period(), "rule", count.rule())}">${count.rule()}</a></td>
+              <td><span class="mark ${Json.word(count.severity())}">${Show.sentence(count.severity().name())}</span></td>
+              <td class="n">${Show.number(count.jobs())}</td>
+              <td class="n">${Show.number(count.users())}</td>
+            </tr>
+          @endfor
+        </tbody>
+      </table>
+    @endif
+  </section>
+  <section class="card" id="failures">
+    <header><h2>Failures by stack</h2><a href="${frame.scoped("/api/v1/fleet/failures", "format", "csv")}" aria-label="All failure rates as CSV">CSV</a></header>
+    @if(stacks.isEmpty())
+      <p class="pad muted">No job loaded a GPU or MPI stack in this time.</p>
+    @else
+      <table>
+        <thead><tr><th>Stack</th><th class="n">Failed</th><th class="n">Rate</th></tr></thead>
+        <tbody>
+          @for(Fleet.Rate rate : stacks.subList(0, Math.min(10, stacks.size())))
+            <tr>
+              <td><a class="quiet parts" href="${frame.jobsOf(view.period(), "version", rate.stack())}">@for(var part : Show.versions(rate.stack()))<span><span class="muted">${part.getKey()}</span> ${Show.text(part.getValue())}</span> @endfor</a></td>
+              <td class="n">${Show.number(rate.failed())} <span class="muted">of ${Show.number(rate.failed() + rate.completed())}</span></td>
+              <td class="n">${rate.percent()}</td>
+            </tr>
+          @endfor
+        </tbody>
+      </table>
+      <p class="pad muted small">Cancelled jobs are left out. Jobs fail for many reasons besides their stack, and a rate from few jobs says little.</p>
+    @endif
+  </section>
+</div>

@@ -1,0 +1,49 @@
+@import stackprint.internal.api.Fleet
+@import stackprint.internal.model.Names
+@import stackprint.internal.sql.Period
+@import stackprint.internal.web.Frame
+@import stackprint.internal.web.Show
+@param Frame frame
+@param Period period
+@param Fleet.Users users
+!{var asked = frame.anyTyped("version", "module") && frame.params().faults().isEmpty();}
+@template.part.page(frame = frame, title = "Who uses it", section = "fleet", content = @`
+  <div class="heading">
+    <h1>Who uses it <span class="muted">${Show.day(period.since())} to ${Show.day(period.until())}</span></h1>
+    @if(asked)
+      <div class="actions"><a href="${frame.relink("/api/v1/fleet/users", "format", "csv")}">CSV</a><a href="${frame.relink("/api/v1/fleet/users")}">JSON</a></div>
+    @endif
+  </div>
+  <form class="filters" action="${frame.link("/fleet/users")}" role="search">
+    <div class="fields few">
+      @template.part.field(frame = frame, name = "version", label = "Version", hint = "nccl<2.20")
+      @template.part.field(frame = frame, name = "module", label = "Module", hint = "cuda/12.4")
+      @template.part.field(frame = frame, name = "since", label = "Since", hint = "30d")
+      @template.part.field(frame = frame, name = "until", label = "Until", hint = "yyyy-mm-dd")
+      @template.part.cluster(frame)
+      <div class="submit"><button class="primary">Show</button></div>
+    </div>
+  </form>
+  <div class="card">
+    @if(!asked)
+      <div class="empty"><h2>Name a version or a module</h2><p>You will see who has loaded it, how often, and when they last did.</p></div>
+    @elseif(users.users().isEmpty())
+      <div class="empty"><h2>${frame.seesAll() ? "Nobody" : "None of your jobs"} loaded it in this time</h2><p>Choose an earlier start to look further back.</p></div>
+    @else
+      <table id="users">
+        <thead><tr><th>User</th><th>Loaded</th><th class="n">Jobs</th><th>Last on</th></tr></thead>
+        <tbody>
+          @for(Fleet.Use use : users.users())
+            <tr>
+              <td><a href="${frame.relink("/", "user", use.user(), "since", period.since())}">${Show.text(use.user())}</a></td>
+              <td>${Show.text(Names.title(use.name()))} ${Show.text(use.version())}</td>
+              <td class="n">${Show.number(use.jobs())}</td>
+              <td class="started">${use.last().toString()}</td>
+            </tr>
+          @endfor
+        </tbody>
+      </table>
+    @endif
+  </div>
+  @if(!frame.seesAll())<p class="muted">Only admins see other users here.</p>@endif
+`)
