@@ -21,7 +21,7 @@ import stackprint.testing.Shell;
  * test borrows {@link Nodes} of its own, so that tests run side by side.
  */
 final class Lab {
-  private static final int SIZE = 14;
+  static final int SIZE = 14;
   private static Lab running;
 
   final Path folder;

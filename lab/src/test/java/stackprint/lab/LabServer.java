@@ -10,6 +10,12 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.URI;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.function.Predicate;
+import stackprint.internal.api.JobList;
+import stackprint.internal.api.JobReport;
+import stackprint.internal.api.JobSummary;
+import stackprint.internal.model.Json;
 import stackprint.testing.Needs;
 
 /** A server on the lab's head node, which takes the nodes' reports by MUNGE. */
@@ -33,7 +39,7 @@ final class LabServer implements AutoCloseable {
   }
 
   LabServer start() {
-    Path log = Path.of(data + ".log");
+    Path log = Lab.write(Path.of(data + ".log"), "");
     lab.as(
             "root",
             "'%s' --listen 0.0.0.0 --port %d --data %s >%s 2>&1 & echo $! >%3$s.pid"
@@ -75,8 +81,27 @@ final class LabServer implements AutoCloseable {
     }
   }
 
-  /** A job in the API, once it holds this text. */
-  String awaitJob(Job job, String wanted) {
-    return Await.text(wanted, () -> get("/api/v1/jobs/lab/" + job.id()));
+  /** A job in the API, once it passes the test. */
+  JobReport awaitJob(Job job, Predicate<JobReport> test) {
+    String json =
+        Await.until(
+            "job " + job.id() + " on the server",
+            () -> get("/api/v1/jobs/lab/" + job.id()),
+            text -> text.contains("\"coverage\"") && test.test(Json.read(JobReport.class, text)));
+    return Json.read(JobReport.class, json);
+  }
+
+  /** The same, once Slurm has given it this state. */
+  JobReport awaitJob(Job job, String state) {
+    return awaitJob(job, found -> found.job().state().equals(state));
+  }
+
+  /** Every run that it knows of. */
+  List<JobSummary> jobs() {
+    return Json.read(JobList.class, get("/api/v1/jobs?limit=1000")).jobs();
+  }
+
+  void signal(String name) {
+    lab.as("root", "kill -%s $(<%s.pid)".formatted(name, data)).ok();
   }
 }

@@ -147,15 +147,21 @@ final class Nodes implements AutoCloseable {
         .collect(Collectors.joining());
   }
 
-  /** Waits until no ticket is left, and no process but the node's own. */
-  void awaitIdle() {
+  void awaitNoTicket() {
     for (int i = 0; i < size(); i++) {
-      int index = i;
       File tickets = folder(i).resolve("run/stackprint/tickets").toFile();
       Await.until(
           "no ticket on " + name(i),
           () -> Arrays.asList(Objects.requireNonNullElse(tickets.list(), new String[0])),
           List::isEmpty);
+    }
+  }
+
+  /** Waits until no ticket is left, and no process but the node's own. */
+  void awaitIdle() {
+    awaitNoTicket();
+    for (int i = 0; i < size(); i++) {
+      int index = i;
       Await.until(
           "no process on " + name(i),
           () ->
