@@ -9,6 +9,7 @@ import java.io.PrintWriter;
 import java.util.Map;
 import stackprint.internal.cli.Cli;
 import stackprint.internal.cli.Terminal;
+import stackprint.internal.model.Stack;
 import stackprint.internal.process.Environment;
 
 /** The {@code stackprint} command. */
@@ -16,6 +17,7 @@ public final class Main {
   private Main() {}
 
   public static void main(String[] args) {
+    Stack.warmUp();
     Map<String, String> environment = Environment.ofCaller();
     boolean colour =
         environment.getOrDefault("NO_COLOR", "").isEmpty() && Boolean.getBoolean("stackprint.tty");

@@ -37,11 +37,38 @@ public final class Cli {
 
   public static int run(Terminal terminal, String... args) {
     try {
-      return parser(terminal, args).execute(args);
+      boolean plainCheck =
+          args.length > 0 && args[0].equals("check") && (args.length == 1 || args[1].equals("--"));
+      return plainCheck
+          ? check(terminal, List.of(args).subList(Math.min(2, args.length), args.length))
+          : parser(terminal, args).execute(args);
     } finally {
       terminal.out().flush();
       terminal.err().flush();
     }
+  }
+
+  /**
+   * A check with no options is put before jobs as a gate, and the parser would be a third of its
+   * time.
+   */
+  private static int check(Terminal terminal, List<String> program) {
+    CheckCommand command = new CheckCommand(terminal);
+    command.report = new ReportOptions();
+    command.target = TargetOptions.of(program);
+    try {
+      return command.call();
+    } catch (RuntimeException e) {
+      return failed(terminal, e);
+    }
+  }
+
+  private static int failed(Terminal terminal, Exception e) {
+    terminal.complain(
+        e instanceof BadInput
+            ? String.valueOf(e.getMessage())
+            : "internal error: " + e + " at " + e.getStackTrace()[0]);
+    return COULD_NOT;
   }
 
   /** Reflecting on a command takes milliseconds, so only the one that is called is set up. */
@@ -71,14 +98,7 @@ public final class Cli {
                       + " --help");
               return COULD_NOT;
             })
-        .setExecutionExceptionHandler(
-            (e, command, parsed) -> {
-              terminal.complain(
-                  e instanceof BadInput
-                      ? String.valueOf(e.getMessage())
-                      : "internal error: " + e + " at " + e.getStackTrace()[0]);
-              return COULD_NOT;
-            });
+        .setExecutionExceptionHandler((e, command, parsed) -> failed(terminal, e));
   }
 
   private static Optional<Object> command(String name, Terminal terminal) {

@@ -38,6 +38,12 @@ final class TargetOptions {
       description = "The command, after --. It is resolved, not run.")
   private List<String> command = new ArrayList<>();
 
+  static TargetOptions of(List<String> command) {
+    TargetOptions options = new TargetOptions();
+    options.command = command;
+    return options;
+  }
+
   /** With no search for copies out of reach, unless something is amiss. */
   Fingerprint take(Terminal terminal) {
     return Probe.take(target(), terminal.environment(), false);

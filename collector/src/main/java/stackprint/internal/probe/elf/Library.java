@@ -45,6 +45,11 @@ public final class Library {
     return Paths.parent(path());
   }
 
+  /** Equal for two names of one file. */
+  public Object inode() {
+    return file.inode();
+  }
+
   public boolean isSameFile(Library other) {
     return file.inode().equals(other.file.inode());
   }

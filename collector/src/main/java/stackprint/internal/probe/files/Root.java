@@ -30,6 +30,7 @@ public final class Root implements AutoCloseable {
 
   private final Tree tree;
   private final Deadline deadline;
+  private final Map<String, Optional<Entry>> folders = new HashMap<>();
   private final Map<String, Optional<Entry>> resolved = new HashMap<>();
   private final Map<String, Optional<Entry>> entries = new HashMap<>();
   private final Map<String, Bytes> opened = new HashMap<>();
@@ -60,23 +61,36 @@ public final class Root implements AutoCloseable {
 
   /** What an absolute path leads to, with every symlink followed. */
   public Optional<Entry> resolve(String path) throws Unreadable {
-    return resolve(path, path, new int[] {MOST_LINKS});
+    int slash = path.lastIndexOf('/');
+    String folder = path.substring(0, Math.max(0, slash));
+    if (!folders.containsKey(folder)) {
+      folders.put(folder, resolve(folder, path, new int[] {MOST_LINKS}));
+    }
+    return step(
+        folders.getOrDefault(folder, Optional.empty()),
+        path.substring(slash + 1),
+        path,
+        new int[] {MOST_LINKS});
   }
 
   private Optional<Entry> resolve(String path, String asked, int[] linksLeft) throws Unreadable {
     Optional<Entry> found = Optional.of(TOP);
     for (String name : path.split("/")) {
-      if (found.isEmpty() || !found.get().isFolder()) {
-        return Optional.empty();
-      }
-      String folder = found.get().path();
-      if (name.equals("..")) {
-        found = entry(Paths.parent(folder));
-      } else if (!name.isEmpty() && !name.equals(".")) {
-        found = follow(Paths.join(folder, name), asked, linksLeft);
-      }
+      found = step(found, name, asked, linksLeft);
     }
     return found;
+  }
+
+  private Optional<Entry> step(Optional<Entry> from, String name, String asked, int[] linksLeft)
+      throws Unreadable {
+    if (from.isEmpty() || !from.get().isFolder()) {
+      return Optional.empty();
+    }
+    return switch (name) {
+      case "", "." -> from;
+      case ".." -> entry(Paths.parent(from.get().path()));
+      default -> follow(Paths.join(from.get().path(), name), asked, linksLeft);
+    };
   }
 
   private Optional<Entry> follow(String path, String asked, int[] linksLeft) throws Unreadable {

@@ -2,9 +2,7 @@ package stackprint.internal.probe.loader;
 
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.HashSet;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -139,10 +137,16 @@ public final class LinkCheck {
     if (imports.isEmpty()) {
       return;
     }
-    List<Symbols> scope = scope(file);
+    List<Symbols> near = new ArrayList<>();
+    for (String name : file.library().elf().needed()) {
+      Loaded library = map.find(name).orElse(null);
+      if (library != null) {
+        near.add(library.library().symbols());
+      }
+    }
     int left = MOST_SYMBOLS_A_FILE;
     for (Symbols.Import wanted : imports) {
-      if (!provided(wanted, scope)
+      if (!provided(wanted, near)
           && !isLeftToTheProgram(wanted)
           && judged.test(wanted.name())
           && left-- > 0) {
@@ -154,28 +158,19 @@ public final class LinkCheck {
   }
 
   /**
-   * All that is loaded, the likeliest first. The real scope of a module may be narrower, but
-   * whether a framework opens a library with RTLD_GLOBAL cannot be seen from outside.
+   * Looks in the likeliest files first, and then in all that are loaded. The real scope of a module
+   * may be narrower, but whether a library is opened with RTLD_GLOBAL cannot be seen from outside.
    */
-  private List<Symbols> scope(Loaded file) throws Unreadable {
-    Set<Loaded> order = new LinkedHashSet<>();
-    for (String name : file.library().elf().needed()) {
-      map.find(name).ifPresent(order::add);
-    }
-    order.addAll(map.files());
-    List<Symbols> scope = new ArrayList<>();
-    for (Loaded other : order) {
-      scope.add(other.library().symbols());
-    }
-    return scope;
-  }
-
-  private static boolean provided(Symbols.Import wanted, List<Symbols> scope) throws Unreadable {
+  private boolean provided(Symbols.Import wanted, List<Symbols> near) throws Unreadable {
     long hash = Symbols.hash(wanted.name());
-    for (int i = 0; i < scope.size(); i++) {
-      if (scope.get(i).provides(wanted, hash)) {
-        // A file's imports come in runs from one library.
-        Collections.swap(scope, i, i / 2);
+    for (Symbols symbols : near) {
+      if (symbols.provides(wanted, hash)) {
+        return true;
+      }
+    }
+    for (Loaded other : map.files()) {
+      if (other.library().symbols().provides(wanted, hash)) {
+        near.add(other.library().symbols());
         return true;
       }
     }

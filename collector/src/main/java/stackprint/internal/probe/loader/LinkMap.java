@@ -1,6 +1,7 @@
 package stackprint.internal.probe.loader;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -28,18 +29,20 @@ public final class LinkMap {
 
   private final Search search;
   private final List<Loaded> files = new ArrayList<>();
+  private final Map<String, Loaded> byName = new HashMap<>();
+  private final Map<Object, Loaded> byInode = new HashMap<>();
   private final List<Fallback> fallbacks = new ArrayList<>();
 
   public LinkMap(Search search) {
     this.search = search;
     Loaded program = search.program();
     if (program != null) {
-      files.add(program);
+      add(program);
     }
     search
         .glibc()
         .loader()
-        .ifPresent(loader -> files.add(new Loaded(loader, loader.path(), Via.PATH, null)));
+        .ifPresent(loader -> add(new Loaded(loader, loader.path(), Via.PATH, null)));
   }
 
   public Search search() {
@@ -94,13 +97,19 @@ public final class LinkMap {
     return batch;
   }
 
-  public Optional<Loaded> find(String name) {
-    for (Loaded file : files) {
-      if (file.answersTo(name)) {
-        return Optional.of(file);
-      }
+  private void add(Loaded file) {
+    files.add(file);
+    byInode.putIfAbsent(file.library().inode(), file);
+    byName.putIfAbsent(file.opened(), file);
+    String soname = file.library().elf().soname();
+    if (soname != null) {
+      byName.putIfAbsent(soname, file);
     }
-    return Optional.empty();
+  }
+
+  /** The file that the loader would hand out for this name without a search. */
+  public Optional<Loaded> find(String name) {
+    return Optional.ofNullable(byName.get(name));
   }
 
   private void loadNeeded(Batch batch) {
@@ -125,20 +134,16 @@ public final class LinkMap {
         known =
             Optional.of(
                 new Loaded(found.library(), found.path(), via == null ? found.via() : via, parent));
-        files.add(known.get());
+        add(known.get());
         batch.added.add(known.get());
       }
     }
     known.get().requests().add(request);
+    byName.putIfAbsent(request.name(), known.get());
   }
 
   public Optional<Loaded> sameFile(Library library) {
-    for (Loaded file : files) {
-      if (file.library().isSameFile(library)) {
-        return Optional.of(file);
-      }
-    }
-    return Optional.empty();
+    return Optional.ofNullable(byInode.get(library.inode()));
   }
 
   /** What a request would find, were nothing of its name loaded. */

@@ -58,13 +58,7 @@ public final class Loaded {
     return parent;
   }
 
-  /** Whether the loader would hand it out for this name without a search. */
-  boolean answersTo(String name) {
-    for (Request request : requests) {
-      if (request.name.equals(name)) {
-        return true;
-      }
-    }
-    return name.equals(opened) || name.equals(library.elf().soname());
+  String opened() {
+    return opened;
   }
 }

@@ -30,6 +30,7 @@ public final class Search {
   private final String cwd;
   private final List<String> libraryPath;
   private final Map<String, List<String>> subfolders = new HashMap<>();
+  private final Map<String, List<LdCache.Listing>> listed = new HashMap<>();
   private final Map<String, Library> opened = new HashMap<>();
   private final Map<String, Unreadable> passedOver = new LinkedHashMap<>();
   private @Nullable LdCache cache;
@@ -179,17 +180,21 @@ public final class Search {
    * shadowed.
    */
   private List<Candidate> cached(String name, boolean shunsDefaults) {
-    List<LdCache.Listing> listings = List.of();
+
     try {
-      listings = cache == null ? listings : cache.find(name, glibc.arch());
+      if (cache != null && !listed.containsKey(name)) {
+        listed.put(name, cache.find(name, glibc.arch()));
+      }
     } catch (Unreadable e) {
       passedOver.putIfAbsent(e.path(), e);
     }
+    List<LdCache.Listing> listings = listed.getOrDefault(name, List.of());
     List<Candidate> candidates = new ArrayList<>();
-    for (String level :
-        listings.stream().anyMatch(listing -> listing.hwcaps() != null)
-            ? glibc.hwcaps()
-            : List.<String>of()) {
+    boolean anyHwcaps = false;
+    for (LdCache.Listing listing : listings) {
+      anyHwcaps |= listing.hwcaps() != null;
+    }
+    for (String level : anyHwcaps ? glibc.hwcaps() : List.<String>of()) {
       listings.stream()
           .filter(listing -> level.equals(listing.hwcaps()))
           .forEach(listing -> candidates.add(new Candidate(listing.path(), Via.LD_SO_CACHE)));
