@@ -69,7 +69,12 @@ record SlurmLinks(Slurm slurm, Map<String, String> settings) {
             "add this line to it: " + ours + " || true");
   }
 
+  /** A package's scripts in /etc outlive it, so that removing it drains no node. */
   private static Path ownHook(String name) {
+    Path packaged = Path.of("/etc/stackprint", name);
+    if (Files.exists(packaged)) {
+      return packaged;
+    }
     Path home = Installation.launcher().toAbsolutePath().resolveSibling("..").normalize();
     Path inCheckout = home.resolve("prolog/hooks").resolve(name);
     return Files.exists(inCheckout) ? inCheckout : home.resolve("hooks").resolve(name);

@@ -2,16 +2,15 @@ package stackprint.internal.job;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.InputStreamReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import stackprint.internal.launch.Lines;
 
 /** One process's folder in /proc. A process may end at any moment: its files then read as empty. */
 record Proc(Path root, long pid) {
@@ -59,9 +58,9 @@ record Proc(Path root, long pid) {
   /** The mapped files whose paths pass a test. */
   Set<String> mapped(Predicate<String> wanted) {
     Set<String> paths = new HashSet<>();
-    try (BufferedReader maps = new BufferedReader(new InputStreamReader(open("maps"), UTF_8))) {
+    try (Lines maps = new Lines(open("maps"))) {
       String last = "";
-      for (String line = maps.readLine(); line != null; line = maps.readLine()) {
+      for (String line = maps.next(); line != null; line = maps.next()) {
         int slash = line.indexOf('/');
         if (slash > 0 && !line.substring(slash).equals(last)) {
           last = line.substring(slash);

@@ -1,18 +1,13 @@
 package stackprint.internal.launch;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import java.io.ByteArrayOutputStream;
 import java.io.File;
 import java.io.IOException;
-import java.io.InputStream;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
-import org.jspecify.annotations.Nullable;
 import stackprint.internal.model.BadInput;
 
 /**
@@ -27,7 +22,6 @@ public record Child(int exit, List<String> lines) {
   /** Where programs are sought. A hook has no PATH. */
   public static final String PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
-  private static final int MAX_LINE = 64 << 10;
   private static final int MAX_KEPT = 2 << 20;
 
   public static Child run(List<String> command, Map<String, String> environment, Duration limit) {
@@ -63,8 +57,8 @@ public record Child(int exit, List<String> lines) {
       throws IOException, InterruptedException {
     List<String> lines = new ArrayList<>();
     int kept = 0;
-    try (InputStream in = process.getInputStream()) {
-      for (String line = line(in); line != null; line = line(in)) {
+    try (Lines in = new Lines(process.getInputStream())) {
+      for (String line = in.next(); line != null; line = in.next()) {
         if (!taker.test(line) && kept < MAX_KEPT && !line.isBlank()) {
           kept += line.length() + Long.SIZE;
           lines.add(line);
@@ -72,20 +66,6 @@ public record Child(int exit, List<String> lines) {
       }
     }
     return new Child(process.waitFor(), lines);
-  }
-
-  /** Unlike BufferedReader's, it is bounded: a user's process may be at the other end. */
-  private static @Nullable String line(InputStream in) throws IOException {
-    ByteArrayOutputStream line = new ByteArrayOutputStream();
-    for (int b = in.read(); b != '\n'; b = in.read()) {
-      if (b < 0) {
-        return line.size() == 0 ? null : line.toString(UTF_8);
-      }
-      if (line.size() < MAX_LINE) {
-        line.write(b);
-      }
-    }
-    return line.toString(UTF_8);
   }
 
   public boolean ok() {

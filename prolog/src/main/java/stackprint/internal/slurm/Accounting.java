@@ -32,6 +32,9 @@ public final class Accounting {
   /** How far the controller's clock may be ahead of a node's. */
   private static final Duration SKEW = Duration.ofSeconds(2);
 
+  /** What slurmdbd calls a job whose end it has heard of before its start. */
+  private static final String UNNAMED = "allocation";
+
   private final Slurm slurm;
 
   public Accounting(Slurm slurm) {
@@ -62,7 +65,9 @@ public final class Accounting {
     for (Run run : runs) {
       Optional<Outcome> outcome = fromSacct(run, accounted, now);
       outcome.ifPresent(found -> known.put(run, found));
-      if (outcome.isEmpty() || (run.epilog() != null && !isFinal(outcome.get()))) {
+      if (outcome.isEmpty()
+          || UNNAMED.equals(outcome.get().name())
+          || (run.epilog() != null && !isFinal(outcome.get()))) {
         open.add(run);
       }
     }

@@ -54,8 +54,10 @@ final class History {
   /** Lets the job's name show while it runs. */
   void addName() {
     if (speaksForJob() && !ticket.closed()) {
+      // An answer that comes after the Epilog could pass for a later one than the job's outcome.
       outcomes
           .ask(site.slurm(), ticket.run())
+          .filter(outcome -> !ticket.closed())
           .ifPresent(outcome -> submit(List.of(), List.of(outcome)));
     }
   }

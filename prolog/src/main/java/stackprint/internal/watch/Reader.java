@@ -16,6 +16,7 @@ import stackprint.internal.launch.Frames;
 import stackprint.internal.launch.Owner;
 import stackprint.internal.model.BadInput;
 import stackprint.internal.model.Fingerprint;
+import stackprint.internal.model.Stack;
 import stackprint.internal.model.View;
 import stackprint.internal.probe.Probe;
 import stackprint.internal.process.Jvm;
@@ -32,6 +33,7 @@ public final class Reader {
 
   /** The arguments are the node's name and the process ids. */
   public static void main(String[] args) {
+    Stack.warmUp();
     try {
       List<Long> pids = new ArrayList<>();
       for (int i = 1; i < args.length; i++) {
