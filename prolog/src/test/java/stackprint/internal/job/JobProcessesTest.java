@@ -1,0 +1,137 @@
+package stackprint.internal.job;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.OptionalLong;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class JobProcessesTest {
+  private static final String V2 =
+      "0::/system.slice/slurmstepd.scope/job_4211/step_3/user/task_0\n";
+  private static final String V1 =
+      "12:pids:/system.slice/slurmd.service\n7:cpu,cpuacct:/slurm/uid_1000/job_4211/step_3/task_0\n"
+          + "4:memory:/slurm_gpu01/uid_1000/job_4211/step_3/task_0\n0::/system.slice/slurmd.service\n";
+  private static final String SLUID =
+      "0::/system.slice/slurmstepd.scope/s8FJDWQ1NDNP00/step_3/user/task_0\n";
+
+  @TempDir Path folder;
+
+  private ProcTree proc() {
+    return new ProcTree(folder.resolve("proc"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        V1,
+        V2,
+        SLUID,
+        "0::/system.slice/gpu01_slurmstepd.scope/job_4211/step_3+1/user/task_0\n"
+      })
+  void aProcessIsFoundByItsCgroupEvenWhenItHasLeftItsParent(String cgroup) {
+    ProcTree proc =
+        proc()
+            .worker(50, 1, cgroup)
+            .worker(51, 1, cgroup.replace("4211", "42110").replace("NP00", "NP01"))
+            .worker(52, 1, "0::/user.slice/user-1000.slice/session-4211.scope\n")
+            .add(53, 1, 1001, "python3", cgroup, "/opt/libnccl.so.2", "NCCL_DEBUG=INFO");
+    assertThat(proc.job("gpu01").look())
+        .extracting(Crew::name, Crew::pids)
+        .containsExactly(tuple("3", List.of(50L)));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"[4211.3]", "[4211.3+1]", "[4211.3 stepmgr]", "[s8FJDWQ1NDNP00.3]"})
+  void withNoCgroupItIsFoundUnderItsSlurmstepd(String title) {
+    ProcTree proc =
+        proc()
+            .stepd(40, 0, title)
+            .add(45, 40, ProcTree.USER, "bash", ProcTree.NO_CGROUP, "/usr/lib/libtinfo.so.6")
+            .worker(50, 45, ProcTree.NO_CGROUP);
+    assertThat(proc.job("gpu01").look())
+        .extracting(Crew::name, Crew::pids)
+        .containsExactly(tuple("3", List.of(50L)));
+  }
+
+  @Test
+  void aUsersProcessCannotPassForSlurmstepd() {
+    assertThat(
+            proc()
+                .stepd(40, ProcTree.USER, "[4211.3]")
+                .worker(50, 40, ProcTree.NO_CGROUP)
+                .job("gpu01")
+                .look())
+        .isEmpty();
+  }
+
+  @Test
+  void aLibraryThatIsMappedLaterChangesTheSignature() {
+    JobProcesses job =
+        proc().add(50, 1, ProcTree.USER, "python3", V2, "/usr/lib/libstdc++.so.6").job("gpu01");
+    assertThat(job.look()).isEmpty();
+    proc().worker(50, 1, V2);
+    assertThat(job.look())
+        .singleElement()
+        .satisfies(crew -> assertThat(crew.signature()).contains("/opt/nccl/libnccl.so.2.28.9"));
+  }
+
+  @Test
+  void aCarriageReturnInAPathHidesNoLibrary() {
+    assertThat(
+            proc()
+                .add(50, 1, ProcTree.USER, "python3", V2, "/opt/a\r/libnccl.so.2")
+                .job("gpu01")
+                .look())
+        .hasSize(1);
+  }
+
+  @Test
+  void launchersAndStackprintsOwnRanksAreNoPartOfTheJob() {
+    JobProcesses job =
+        proc()
+            .add(50, 1, ProcTree.USER, "orted", V2, "/usr/lib/libpmix.so.2")
+            .worker(51, 1, V2, "STACKPRINT_ITSELF=1", "STACKPRINT_ERRAND={}")
+            .job("gpu01");
+    assertThat(job.look()).isEmpty();
+    assertThat(job.exchanging()).isTrue();
+  }
+
+  @Test
+  void spareMemoryComesFromEitherCgroupVersionAndCountsThePageCacheAsFree() {
+    ProcTree cgroups = new ProcTree(folder.resolve("cgroup"));
+    for (String job :
+        List.of(
+            "system.slice/slurmstepd.scope/job_4211/",
+            "system.slice/slurmstepd.scope/s8FJDWQ1NDNP00/")) {
+      cgroups
+          .write(job + "memory.max", "1000\n")
+          .write(job + "memory.current", "900\n")
+          .write(job + "memory.stat", "anon 850\ninactive_file 30\nactive_file 20\n");
+    }
+    String old = "memory/slurm_gpu01/uid_1000/job_4211/";
+    cgroups
+        .write(old + "memory.limit_in_bytes", "1000\n")
+        .write(old + "memory.usage_in_bytes", "900\n")
+        .write(
+            old + "memory.stat", "inactive_file 0\ntotal_inactive_file 30\ntotal_active_file 20\n");
+    for (String cgroup : List.of(V1, V2, SLUID)) {
+      assertThat(spare(proc().worker(50, 1, cgroup))).hasValue(150);
+    }
+    cgroups.write("system.slice/slurmstepd.scope/job_4211/memory.max", "max\n");
+    assertThat(spare(proc().worker(50, 1, V2))).isEmpty();
+    assertThat(spare(proc().worker(50, 1, V2, "SLURM_MEM_PER_CPU=100", "SLURM_CPUS_ON_NODE=3")))
+        .hasValue(200L << 20);
+  }
+
+  private OptionalLong spare(ProcTree proc) {
+    JobProcesses job = proc.job("gpu01");
+    job.look();
+    return job.spareMemory(folder.resolve("cgroup"));
+  }
+}

@@ -1,0 +1,73 @@
+package stackprint.internal.slurm;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import stackprint.internal.model.Hostlist;
+import stackprint.internal.model.Outcome;
+import stackprint.internal.model.Run;
+
+/** Rows that the lab's Slurm does not print: a reused id's, and those of later releases. */
+class AccountingTest {
+  private static final Instant NOW = Instant.ofEpochSecond(9000);
+
+  private static Run run(long prolog, int restart) {
+    return new Run(
+        4211L,
+        restart,
+        1000L,
+        "ada",
+        null,
+        null,
+        Instant.ofEpochSecond(prolog),
+        NOW,
+        Hostlist.of("gpu01"),
+        null,
+        null);
+  }
+
+  private static List<List<String>> rows(String... lines) {
+    return Stream.of(lines).map(line -> List.of(line.split("\\|", -1))).toList();
+  }
+
+  @Test
+  void eachRunOfAnIdGetsItsOwnRow() {
+    List<List<String>> rows =
+        rows(
+            "4211|4211|FAILED|1:0|100|200|last year's",
+            "4211|4200_11|REQUEUED|0:0|5000|5100|train",
+            "4211|4200_11|CANCELLED by 1000|0:0|5300|5400|train",
+            "4212|4200_12|COMPLETED|0:0|5300|5400|train");
+    assertThat(Accounting.fromSacct(run(5001, 0), rows, NOW))
+        .map(Outcome::state)
+        .hasValue("REQUEUED");
+    assertThat(Accounting.fromSacct(run(5299, 1), rows, NOW).orElseThrow())
+        .extracting(Outcome::state, Outcome::arrayJob, Outcome::arrayTask)
+        .containsExactly("CANCELLED", 4200L, 11L);
+    assertThat(Accounting.fromSacct(run(4000, 0), rows, NOW)).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"768, 3:0", "9, 0:9", "3:0, 3:0"})
+  void squeuesExitCodeIsReadInBothItsForms(String printed, String code) {
+    assertThat(
+            Accounting.fromSqueue(
+                    run(5000, 0), rows("4211|0|FAILED|" + printed + "|5100|4211|N/A|train"), NOW)
+                .orElseThrow())
+        .extracting(Outcome::exitCode, Outcome::arrayJob)
+        .containsExactly(code, null);
+  }
+
+  @Test
+  void squeuesRowForALaterRunMeansThatThisOneWasRequeued() {
+    assertThat(
+            Accounting.fromSqueue(run(5000, 0), rows("4211|1|RUNNING|0|NONE|4211|N/A|train"), NOW))
+        .map(Outcome::state)
+        .hasValue("REQUEUED");
+  }
+}
