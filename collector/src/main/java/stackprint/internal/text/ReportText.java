@@ -67,6 +67,9 @@ public record ReportText(
       text.append(INDENT).append("Fix: ").append(Escape.terminal(finding.fix())).append('\n');
       rules.add(Escape.terminal(finding.rule()));
     }
+    for (Finding caveat : caveats()) {
+      text.append("  ").append(Escape.terminal(caveat.message())).append('\n');
+    }
     if (!rules.isEmpty()) {
       text.append("  ")
           .append(painted("More: stackprint explain " + String.join(" ", rules), "2"))
@@ -89,10 +92,21 @@ public record ReportText(
       }
       text.append("  - Fix: ").append(Escape.markdown(finding.fix())).append('\n');
     }
+    for (Finding caveat : caveats()) {
+      text.append('\n').append(Escape.markdown(caveat.message())).append('\n');
+    }
     if (link != null) {
       text.append('\n').append(Escape.markdown(link)).append('\n');
     }
     return text.toString();
+  }
+
+  /** Notes on what could not be checked, without which a clean report would mislead. */
+  private List<Finding> caveats() {
+    return report.findings().stream()
+        .filter(
+            finding -> !finding.severity().atLeast(least) && finding.rule().equals("not-checked"))
+        .toList();
   }
 
   private String summary() {

@@ -67,6 +67,10 @@ public final class StackTable {
           ? "absent"
           : "-";
     }
-    return component.map(Component::version).map(Version::toString).orElse("present");
+    return component
+        .map(Component::version)
+        .map(Version::toString)
+        .or(() -> component.map(found -> found.built().cuda()).map(cuda -> "for CUDA " + cuda))
+        .orElse("present");
   }
 }

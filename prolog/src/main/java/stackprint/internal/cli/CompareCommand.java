@@ -1,16 +1,12 @@
 package stackprint.internal.cli;
 
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
-import stackprint.internal.config.TypedFile;
 import stackprint.internal.diagnosis.Diagnosis;
-import stackprint.internal.model.BadInput;
-import stackprint.internal.model.Fingerprint;
 import stackprint.internal.model.Step;
 import stackprint.internal.text.ReportText;
 
@@ -41,16 +37,7 @@ final class CompareCommand implements Callable<Integer> {
   @Override
   public Integer call() {
     Diagnosis diagnosis = options.diagnosis(terminal);
-    List<Fingerprint> nodes = new ArrayList<>();
-    for (Path file : files) {
-      byte[] json = TypedFile.bytes(file, Fingerprint.MAX_BYTES);
-      try {
-        nodes.add(Fingerprint.parse(json));
-      } catch (BadInput e) {
-        throw e.in(file);
-      }
-    }
-    Step step = Step.of(nodes);
+    Step step = SavedFiles.read(files).ownedBy(System.getProperty("user.name"));
     return options.print(terminal, ReportText.of(diagnosis.of(step)), step);
   }
 }

@@ -3,13 +3,16 @@ package stackprint.internal.cli;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
+import stackprint.internal.config.Config;
 import stackprint.internal.diagnosis.Diagnosis;
+import stackprint.internal.diagnosis.site.Profile;
 import stackprint.internal.model.BadInput;
 import stackprint.internal.model.Hostlist;
 import stackprint.internal.model.Json;
 import stackprint.internal.model.Report;
 import stackprint.internal.model.Severity;
 import stackprint.internal.model.Step;
+import stackprint.internal.model.View;
 import stackprint.internal.text.Grid;
 import stackprint.internal.text.ReportText;
 import stackprint.internal.text.StackTable;
@@ -60,7 +63,10 @@ final class ReportOptions {
         && !print.equalsIgnoreCase("bad-nodes")) {
       throw new BadInput("--print takes good-nodes or bad-nodes, not \"" + print + "\"");
     }
-    return Diagnosis.configured(terminal.config());
+    Config config = terminal.config();
+    return profile == null
+        ? Diagnosis.configured(config)
+        : Diagnosis.against(Profile.named(profile, config), config);
   }
 
   /** Prints the report, and returns the exit code. */
@@ -85,7 +91,11 @@ final class ReportOptions {
                   case TEXT -> shown.text() + stacks.map(grid -> "\n" + grid.text()).orElse("");
                   case MARKDOWN ->
                       shown.markdown() + stacks.map(grid -> "\n" + grid.markdown()).orElse("");
-                  case JSON -> Json.pretty(report);
+                  case JSON ->
+                      Json.pretty(
+                          step != null && step.view() == View.LOGGED
+                              ? LogReport.of(report, step)
+                              : report);
                 });
     return exitCode(report);
   }

@@ -8,6 +8,7 @@ import java.util.TreeSet;
 import stackprint.internal.diagnosis.rule.Fault;
 import stackprint.internal.diagnosis.rule.Job;
 import stackprint.internal.diagnosis.rule.JobRule;
+import stackprint.internal.diagnosis.rule.Network;
 import stackprint.internal.diagnosis.rule.Node;
 import stackprint.internal.diagnosis.rule.Split;
 import stackprint.internal.diagnosis.rule.Variables;
@@ -21,6 +22,7 @@ import stackprint.internal.model.View;
 /** A variable that all ranks must agree on has different values, as its reader reads them. */
 public final class VariableDiffers implements JobRule {
   private static final String UNSET = "no value";
+  private static final List<String> NETWORK = List.of("NCCL_NET", "NCCL_IB_DISABLE");
 
   @Override
   public List<Fault> faults(Job job) {
@@ -40,7 +42,15 @@ public final class VariableDiffers implements JobRule {
   }
 
   private static boolean reads(Node node, String reader) {
-    return reader.equals(Names.NCCL) ? node.readsNccl() : node.mayUse(reader);
+    return switch (reader) {
+      case Names.NCCL -> node.readsNccl() && (node.runsNccl() || !node.uses(Names.NCCL));
+      case "verbs" ->
+          node.readsNccl()
+              && (node.hardware().nics() == null
+                  || !new Network(node).links().isEmpty()
+                  || node.lacksGpus());
+      default -> node.mayUse(reader);
+    };
   }
 
   private static Optional<String> meaning(Node node, Table.Row row) {
@@ -48,7 +58,9 @@ public final class VariableDiffers implements JobRule {
     Variables variables = node.variables();
     if (!variables.isSet(name)) {
       // NCCL logs a variable only when it reads it, so a missing line proves nothing.
-      return node.view() == View.LOGGED ? Optional.empty() : Optional.of(UNSET);
+      return node.view() == View.LOGGED || row.get("default").equals("*")
+          ? Optional.empty()
+          : Optional.of(UNSET);
     }
     String text = variables.value(name).orElseThrow();
     String meaning =
@@ -87,9 +99,13 @@ public final class VariableDiffers implements JobRule {
                 : split.odd().get(0).first().variables().unset(name)
                     + " on "
                     + Words.nodes(split.culprits());
+    // Where a network is not named, NCCL may well choose the same one by itself.
+    boolean named =
+        name.equals("NCCL_NET")
+            && sides.stream().allMatch(side -> side.first().variables().isSet(name));
     Fault fault =
         Fault.of(
-            Severity.valueOf(row.get("severity").toUpperCase(Locale.ROOT)),
+            named ? Severity.ERROR : Severity.valueOf(row.get("severity").toUpperCase(Locale.ROOT)),
             split.sentence("has", "have", "") + " " + row.get("outcome"),
             remedy + " (mpirun passes a variable on only with -x)");
     for (Split.Side side : sides) {
@@ -103,6 +119,8 @@ public final class VariableDiffers implements JobRule {
                     + ".");
       }
     }
-    return fault.about(name).on(split.culprits());
+    return fault
+        .about(name + " differs", NETWORK.contains(name) ? Network.CHOICE : name + " differs")
+        .on(split.culprits());
   }
 }

@@ -2,9 +2,11 @@ package stackprint.internal.diagnosis.peers;
 
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import stackprint.internal.diagnosis.rule.Fault;
 import stackprint.internal.diagnosis.rule.Job;
 import stackprint.internal.diagnosis.rule.JobRule;
@@ -50,7 +52,10 @@ public final class VersionDiffers implements JobRule {
     for (String name : Skew.components(job)) {
       for (List<Node> peers :
           Skew.followsHardware(name) ? job.byKind(node -> true) : List.of(job.nodes())) {
-        Split split = Split.of(peers, node -> version(node, name));
+        Set<Version> versions = new HashSet<>();
+        peers.forEach(
+            node -> node.component(name).map(Component::version).ifPresent(versions::add));
+        Split split = Split.of(peers, node -> version(node, name, versions));
         if (split.differs()) {
           differences.add(new Difference(name, split, severity(name, split)));
         }
@@ -67,8 +72,16 @@ public final class VersionDiffers implements JobRule {
     return faults;
   }
 
-  private static Optional<String> version(Node node, String name) {
-    return node.component(name).map(Component::version).map(Version::toString);
+  /** A file that tells only "12" or "12.4" takes no side against a 12.4.127. */
+  private static Optional<String> version(Node node, String name, Set<Version> all) {
+    return node.component(name)
+        .map(Component::version)
+        .filter(
+            own ->
+                !own.numbered()
+                    || all.stream()
+                        .noneMatch(other -> other.fields() > own.fields() && other.within(own)))
+        .map(Version::toString);
   }
 
   private static Severity severity(String name, Split split) {
@@ -96,7 +109,7 @@ public final class VersionDiffers implements JobRule {
           fault.because(
               why.isEmpty() || !split.tied() ? why : Words.nodes(side.names()) + ": " + why);
     }
-    return fault.on(split.culprits());
+    return fault.about(name + " version").on(split.culprits());
   }
 
   private static String outcome(String name, Split split) {

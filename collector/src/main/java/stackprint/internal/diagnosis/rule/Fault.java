@@ -56,6 +56,15 @@ public record Fault(
     return new Fault(severity, message, detail, fix, causes, culprits);
   }
 
+  /** A fault that names no node, said of these. Where they are the whole job, it needs no names. */
+  public Fault placed(Hostlist where, Job job) {
+    String place =
+        where.size() == job.size() && (job.size() > 1 || !job.nodes().get(0).hasPeers())
+            ? ""
+            : Words.nodes(where) + ": ";
+    return new Fault(severity, place + message, detail, fix, causes, where);
+  }
+
   public Fault atMost(Severity most) {
     return most.atLeast(severity) ? this : new Fault(most, message, detail, fix, causes, nodes);
   }

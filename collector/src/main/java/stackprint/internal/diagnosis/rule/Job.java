@@ -4,9 +4,11 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import stackprint.internal.model.Identity;
 import stackprint.internal.model.Severity;
 import stackprint.internal.model.Step;
 import stackprint.internal.model.View;
@@ -14,11 +16,39 @@ import stackprint.internal.model.View;
 /** A step, as rules look at it. */
 public record Job(Step step, List<Node> nodes) {
   public static Job of(Step step) {
+    boolean spans = step.expected().size() > 1 && !isOneMachine(step, step.expected().names());
     List<Node> nodes = new ArrayList<>();
     for (Step.Group group : step.groups()) {
-      nodes.add(new Node(step, group));
+      nodes.add(new Node(step, group, spans));
     }
     return new Job(step, List.copyOf(nodes));
+  }
+
+  /** How many nodes have reported. */
+  public int size() {
+    int size = 0;
+    for (Node node : nodes) {
+      size += node.names().size();
+    }
+    return size;
+  }
+
+  /** Whether these names are known to be of one machine, as with Slurm's multiple slurmd. */
+  public boolean isOneMachine(List<String> names) {
+    return isOneMachine(step, names);
+  }
+
+  private static boolean isOneMachine(Step step, List<String> names) {
+    Identity first = step.identities().getOrDefault(names.get(0), Identity.UNKNOWN);
+    for (String name : names) {
+      Identity other = step.identities().getOrDefault(name, Identity.UNKNOWN);
+      if (other.bootId() == null
+          || !other.bootId().equals(first.bootId())
+          || !Objects.equals(other.hostname(), first.hostname())) {
+        return false;
+      }
+    }
+    return true;
   }
 
   public List<Node> where(Predicate<Node> test) {

@@ -31,7 +31,10 @@ public final class Node {
   private final Step step;
   private final Step.Group group;
 
-  Node(Step step, Step.Group group) {
+  private final boolean spansMachines;
+
+  Node(Step step, Step.Group group, boolean spansMachines) {
+    this.spansMachines = spansMachines;
     this.step = step;
     this.group = group;
   }
@@ -70,7 +73,21 @@ public final class Node {
     return step.expected().size() > 1;
   }
 
-  /** The variables of these nodes' identities that have this name, each value once. */
+  /** Whether some of those are other machines. */
+  public boolean spansMachines() {
+    return spansMachines;
+  }
+
+  /** The interfaces on which these nodes are known to have addresses. */
+  public SortedSet<String> ownInterfaces() {
+    SortedSet<String> devices = new TreeSet<>();
+    for (String name : names().names()) {
+      devices.addAll(step.identities().getOrDefault(name, Identity.UNKNOWN).addresses().keySet());
+    }
+    return devices;
+  }
+
+  /** The values that these nodes' identities give a variable. */
   public SortedSet<String> ownValues(String variable) {
     SortedSet<String> values = new TreeSet<>();
     for (String name : names().names()) {
@@ -96,7 +113,8 @@ public final class Node {
   /** The copy that loads, or that NCCL is about to open. */
   public Optional<Component> component(String name) {
     Optional<Component> loading = libraries().find(name);
-    if (loading.isEmpty()) {
+    // What is within a wrapper's reach may never load.
+    if (loading.isEmpty() && !unfollowed()) {
       for (Component component : libraries().reachable()) {
         if (component.name().equals(name)) {
           return Optional.of(component);
@@ -144,7 +162,8 @@ public final class Node {
       return !(lacksGpus() && uses(Names.PYTORCH, Names.PADDLE));
     }
     return view() == View.LOGGED
-        || (anyProgram() && (!gpus().isEmpty() || !variables().named("NCCL_").isEmpty()));
+        || ((anyProgram() || unfollowed())
+            && (!gpus().isEmpty() || !variables().named("NCCL_").isEmpty()));
   }
 
   /** Whether the job will, or on a host any job would, start CUDA. */
@@ -155,8 +174,9 @@ public final class Node {
     return view() == View.HOST || anyProgram() || uses(NEED_CUDA.toArray(String[]::new));
   }
 
-  public boolean usesMpi() {
-    return uses(Names.OPENMPI, Names.MPICH);
+  /** A framework built with MPI maps it, and seldom calls it. */
+  public boolean callsMpi() {
+    return uses(Names.OPENMPI, Names.MPICH) && !uses(Names.PYTORCH, Names.PADDLE);
   }
 
   /** NCCL's network plugin, of any make. */

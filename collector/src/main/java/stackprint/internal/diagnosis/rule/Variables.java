@@ -55,7 +55,21 @@ public record Variables(Settings settings) {
 
   /** A sentence that names the line of nccl.conf that sets it; empty for the environment. */
   public String origin(String name) {
-    return settings.origin(name).map(line -> "It is set in " + Words.place(line) + ".").orElse("");
+    String value = value(name).orElse("");
+    boolean untidy =
+        !value.equals(value.strip())
+            || value.contains("\"")
+            || value.contains("'")
+            || value.contains("#")
+            || value.contains("$");
+    String kept =
+        untidy
+            ? ", where NCCL keeps quotes, spaces, comments and carriage returns, and expands nothing"
+            : "";
+    return settings
+        .origin(name)
+        .map(line -> name + " is set in " + Words.place(line) + kept + ".")
+        .orElse("");
   }
 
   /** How to be rid of it. */

@@ -1,0 +1,46 @@
+package stackprint.internal.diagnosis;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import stackprint.internal.model.Table;
+
+/**
+ * What a rule means, from the one source of {@code explain} and docs/rules.md.
+ *
+ * @param summary one sentence
+ * @param body paragraphs of Markdown
+ */
+public record Explanation(String rule, String summary, String body) {
+  private static final String HEADING = "### ";
+
+  /** In the order of the page. */
+  public static List<Explanation> all() {
+    List<Explanation> all = new ArrayList<>();
+    for (String section : page().split("\n(?=##)")) {
+      if (section.startsWith(HEADING)) {
+        String[] parts = section.substring(HEADING.length()).split("\n\n", 3);
+        all.add(new Explanation(parts[0], parts[1].replace('\n', ' '), parts[2].strip()));
+      }
+    }
+    return all;
+  }
+
+  public static Optional<Explanation> of(String rule) {
+    return all().stream().filter(explanation -> explanation.rule.equals(rule)).findFirst();
+  }
+
+  /** The whole of docs/rules.md. */
+  public static String page() {
+    return Table.resource(Explanation.class, "rules.md");
+  }
+
+  public String markdown() {
+    return HEADING + rule + "\n\n" + summary + "\n\n" + body + "\n";
+  }
+
+  /** Without Markdown's marks. */
+  public String text() {
+    return (rule + ": " + summary + "\n\n" + body + "\n").replace("**", "").replace("`", "");
+  }
+}

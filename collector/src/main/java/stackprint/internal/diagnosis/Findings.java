@@ -1,0 +1,158 @@
+package stackprint.internal.diagnosis;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import stackprint.internal.diagnosis.rule.Fault;
+import stackprint.internal.diagnosis.rule.Job;
+import stackprint.internal.diagnosis.rule.JobRule;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.NodeRule;
+import stackprint.internal.diagnosis.rule.Rule;
+import stackprint.internal.diagnosis.site.Waiver;
+import stackprint.internal.model.Finding;
+import stackprint.internal.model.Hostlist;
+import stackprint.internal.model.Severity;
+
+/** Gathers the faults of one job: folds equal ones, drops symptoms and applies waivers. */
+final class Findings {
+  /** A cause, and the place of its finding in the list. */
+  private record Accounted(Severity severity, Hostlist nodes, int index) {}
+
+  private final Job job;
+  private final List<Waiver> waivers;
+  private final Map<String, List<Accounted>> causes = new HashMap<>();
+  private final List<Finding> findings = new ArrayList<>();
+
+  /** The waivers are those that have not expired, and are for the job's user. */
+  Findings(Job job, List<Waiver> waivers) {
+    this.job = job;
+    this.waivers = waivers;
+  }
+
+  void judge(Rule rule) {
+    if (rule instanceof JobRule across) {
+      across.faults(job).forEach(fault -> addAcross(rule.name(), fault));
+    } else if (rule instanceof NodeRule within) {
+      Map<Fault, List<Hostlist>> folded = new LinkedHashMap<>();
+      for (Node node : job.nodes()) {
+        for (Fault fault : within.faults(node)) {
+          folded.computeIfAbsent(fault, key -> new ArrayList<>()).add(node.names());
+        }
+      }
+      folded.forEach((fault, places) -> addWithin(rule.name(), fault, Hostlist.union(places)));
+    }
+  }
+
+  /** The most severe first, and otherwise in the order of the rules. */
+  List<Finding> ranked() {
+    findings.sort(Comparator.comparing(Finding::severity).reversed());
+    return findings;
+  }
+
+  /** Its words name its nodes, so it stands or falls as a whole. A tie is about all of them. */
+  private void addAcross(String rule, Fault fault) {
+    boolean tie = fault.nodes().isEmpty();
+    Hostlist involved = tie ? job.step().covered() : fault.nodes();
+    Hostlist unexplained = unexplained(fault, involved);
+    if ((tie ? unexplained.size() < involved.size() : unexplained.isEmpty())
+        || aggravates(fault, involved)) {
+      return;
+    }
+    account(fault, involved, findings.size());
+    Hostlist left = involved;
+    for (Waiver waiver : waivers) {
+      Hostlist waived = waiver.isFor(rule) ? waiver.among(left) : Hostlist.EMPTY;
+      left = left.minus(waived);
+      if (!waived.isEmpty() && (tie || left.isEmpty()) && fault.severity() != Severity.NOTE) {
+        add(rule, waiver.waive(fault));
+        return;
+      }
+    }
+    add(rule, tie ? fault : fault.on(left.isEmpty() ? involved : left));
+  }
+
+  /**
+   * What is a warning on all nodes, such as a fallback to TCP, is fatal on only some. The error
+   * then goes to the finding that has the cause.
+   */
+  private boolean aggravates(Fault fault, Hostlist involved) {
+    for (Accounted earlier :
+        fault.causes().isEmpty()
+            ? List.<Accounted>of()
+            : causes.getOrDefault(fault.causes().get(0), List.of())) {
+      boolean covers =
+          fault.nodes().isEmpty()
+              ? !earlier.nodes().isEmpty()
+              : involved.minus(earlier.nodes()).isEmpty();
+      if (covers && earlier.severity() == Severity.WARNING && earlier.nodes().size() < job.size()) {
+        Finding cause = findings.get(earlier.index());
+        // A note in its place has been waived, and its symptoms go with it.
+        if (cause.severity() != Severity.NOTE) {
+          String detail = (cause.detail() == null ? "" : cause.detail() + " ") + fault.message();
+          findings.set(
+              earlier.index(),
+              new Finding(
+                  cause.rule(),
+                  fault.severity(),
+                  cause.nodes(),
+                  cause.message(),
+                  detail,
+                  cause.fix()));
+        }
+        account(fault, involved, earlier.index());
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private void addWithin(String rule, Fault fault, Hostlist nodes) {
+    Hostlist left = unexplained(fault, nodes);
+    for (Waiver waiver : waivers) {
+      Hostlist waived =
+          waiver.isFor(rule) && fault.severity() != Severity.NOTE
+              ? waiver.among(left)
+              : Hostlist.EMPTY;
+      if (!waived.isEmpty()) {
+        account(fault, waived, findings.size());
+        add(rule, waiver.waive(fault).placed(waived, job));
+        left = left.minus(waived);
+      }
+    }
+    if (!left.isEmpty()) {
+      account(fault, left, findings.size());
+      add(rule, fault.placed(left, job));
+    }
+  }
+
+  private Hostlist unexplained(Fault fault, Hostlist nodes) {
+    if (fault.causes().isEmpty() || !causes.containsKey(fault.causes().get(0))) {
+      return nodes;
+    }
+    List<Hostlist> explained = new ArrayList<>();
+    for (Accounted earlier : causes.get(fault.causes().get(0))) {
+      if (earlier.severity().atLeast(fault.severity())) {
+        explained.add(earlier.nodes());
+      }
+    }
+    return nodes.minus(Hostlist.union(explained));
+  }
+
+  private void account(Fault fault, Hostlist nodes, int index) {
+    for (String cause : fault.causes()) {
+      causes
+          .computeIfAbsent(cause, key -> new ArrayList<>())
+          .add(new Accounted(fault.severity(), nodes, index));
+    }
+  }
+
+  private void add(String rule, Fault fault) {
+    findings.add(
+        new Finding(
+            rule, fault.severity(), fault.nodes(), fault.message(), fault.detail(), fault.fix()));
+  }
+}

@@ -1,0 +1,59 @@
+package stackprint.internal.diagnosis.gpu;
+
+import java.util.List;
+import java.util.Optional;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.model.Component;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.Table;
+import stackprint.internal.model.Version;
+
+/** CUDA's releases, against drivers and GPUs. */
+final class Cuda {
+  private static final List<Table.Row> RELEASES = Table.read(Cuda.class, "cuda-drivers.tsv");
+
+  private Cuda() {}
+
+  /** The release, as major.minor, that a component was built with. */
+  static Optional<Version> of(Component component) {
+    Version cuda =
+        component.name().equals(Names.CUDA_RUNTIME)
+            ? component.version()
+            : component.built().cuda();
+    return Optional.ofNullable(cuda)
+        .filter(Version::numbered)
+        .map(known -> Version.of(known.major() + "." + known.minor()));
+  }
+
+  /** The newest release that the job's libcuda supports in full. */
+  static Optional<Version> supported(Node node) {
+    Optional<Version> logged = node.component(Names.CUDA_DRIVER).flatMap(Cuda::of);
+    if (logged.isPresent()) {
+      return logged;
+    }
+    Optional<Version> driver = driver(node);
+    Version newest = null;
+    for (Table.Row row : RELEASES) {
+      if (driver.isPresent() && driver.get().major() >= Version.of(row.get("driver")).major()) {
+        newest = Version.of(row.get("cuda"));
+      }
+    }
+    return Optional.ofNullable(newest);
+  }
+
+  static Optional<Version> driver(Node node) {
+    return node.version(Names.CUDA_DRIVER).or(() -> node.version(Names.NVIDIA_DRIVER));
+  }
+
+  /** The oldest driver that runs the release at all; none for one newer than the table. */
+  static Optional<String> leastDriver(Version cuda) {
+    String least = null;
+    for (Table.Row row : RELEASES) {
+      Version release = Version.of(row.get("cuda"));
+      if (release.major() == cuda.major() && release.compareNumbers(cuda) <= 0) {
+        least = row.get("least").isEmpty() ? row.get("driver") : row.get("least");
+      }
+    }
+    return Optional.ofNullable(least);
+  }
+}

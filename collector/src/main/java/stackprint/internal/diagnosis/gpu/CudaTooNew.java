@@ -1,0 +1,68 @@
+package stackprint.internal.diagnosis.gpu;
+
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import stackprint.internal.diagnosis.rule.Fault;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.NodeRule;
+import stackprint.internal.diagnosis.rule.Words;
+import stackprint.internal.model.Component;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.Version;
+
+/** The job is built with a newer CUDA than its driver supports. */
+public final class CudaTooNew implements NodeRule {
+  private static final int FIRST_WITH_MINOR_COMPATIBILITY = 11;
+
+  @Override
+  public List<Fault> faults(Node node) {
+    Optional<Component> newest =
+        Stream.of(Names.PYTORCH, Names.PADDLE, Names.NCCL, Names.CUDA_RUNTIME)
+            .filter(node::uses)
+            .map(name -> node.component(name).orElseThrow())
+            .filter(component -> Cuda.of(component).isPresent())
+            .max(Comparator.comparing(component -> Cuda.of(component).orElseThrow()));
+    if (newest.isEmpty() || !node.runsCuda()) {
+      return List.of();
+    }
+    Version needed = Cuda.of(newest.get()).orElseThrow();
+    Optional<Version> supported = Cuda.supported(node);
+    Optional<String> least = Cuda.leastDriver(needed);
+    Optional<Version> driver = Cuda.driver(node);
+    if (supported.isEmpty()
+        || needed.compareNumbers(supported.get()) <= 0
+        || (least.isEmpty() && driver.isPresent())) {
+      return List.of();
+    }
+    boolean runs =
+        needed.major() >= FIRST_WITH_MINOR_COMPATIBILITY
+            && needed.major() == supported.get().major()
+            && !(driver.isPresent() && driver.get().before(least.orElseThrow()));
+    String facts =
+        Words.named(newest.get())
+            + (newest.get().name().equals(Names.CUDA_RUNTIME)
+                ? " is loaded"
+                : " is built with CUDA " + needed)
+            + ", but "
+            + driver.map(version -> "driver " + version).orElse("the driver")
+            + " supports CUDA only up to "
+            + supported.get()
+            + ".";
+    Fault fault =
+        runs
+            ? Fault.note(
+                facts
+                    + " It runs under minor-version compatibility, without PTX compilation or newer driver features.",
+                "nothing, unless the job fails with \"unsupported toolchain\"; then upgrade the driver")
+            : Fault.error(
+                facts + " CUDA will fail with \"driver version is insufficient\".",
+                "use a build for CUDA "
+                    + supported.get()
+                    + ", upgrade the driver"
+                    + least.map(version -> " to " + version + " or later").orElse("")
+                    + ", or on data-centre GPUs put cuda-compat first in LD_LIBRARY_PATH");
+    return List.of(fault.because(Words.chosen(newest.get())).about(Names.CUDA_DRIVER));
+  }
+}

@@ -1,0 +1,51 @@
+package stackprint.internal.diagnosis.gpu;
+
+import java.util.List;
+import java.util.Set;
+import stackprint.internal.diagnosis.rule.Fault;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.NodeRule;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.View;
+
+/** There are NVIDIA GPUs, and the job cannot get at them. */
+public final class DriverUnusable implements NodeRule {
+  @Override
+  public List<Fault> faults(Node node) {
+    if (node.gpus().isEmpty() || !node.runsCuda() || node.unfollowed()) {
+      return List.of();
+    }
+    boolean libcuda = node.component(Names.CUDA_DRIVER).isPresent();
+    if (libcuda && node.libraries().absence(Names.NVIDIA_DRIVER).isPresent()) {
+      return List.of(
+          Fault.error(
+                  "The NVIDIA kernel module is not loaded, so CUDA will find no GPU.",
+                  "run modprobe nvidia; after a kernel upgrade, rebuild the module first")
+              .about(Names.CUDA_DRIVER, Names.NVML));
+    }
+    if (!libcuda
+        && node.libraries().absence(Names.CUDA_DRIVER).isPresent()
+        && node.view() == View.LOADED
+        && wasGivenGpus(node)) {
+      return List.of(
+          Fault.warning(
+                  "The job was given GPUs, but the loader finds no libcuda.so.1, so CUDA cannot use them.",
+                  "pass the driver into the container (Apptainer's --nv, or NVIDIA_VISIBLE_DEVICES for enroot)")
+              .about(Names.CUDA_DRIVER, Names.NVML));
+    }
+    String failure = node.hardware().nvmlError();
+    if (failure != null) {
+      return List.of(
+          Fault.warning(
+                  "NVML would not start: " + failure + ". NCCL needs it.",
+                  "run nvidia-smi on the node, and look for Xid lines in dmesg")
+              .about(Names.NVML));
+    }
+    return List.of();
+  }
+
+  private static boolean wasGivenGpus(Node node) {
+    return node.ownValues("CUDA_VISIBLE_DEVICES").stream()
+        .anyMatch(devices -> !Set.of("", "-1", "NoDevFiles").contains(devices));
+  }
+}

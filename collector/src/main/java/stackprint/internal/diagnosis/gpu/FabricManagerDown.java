@@ -1,0 +1,54 @@
+package stackprint.internal.diagnosis.gpu;
+
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import stackprint.internal.diagnosis.rule.Fault;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.NodeRule;
+import stackprint.internal.model.Hardware;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.Version;
+
+/** A node with NVSwitches lacks a running Fabric Manager of exactly the driver's release. */
+public final class FabricManagerDown implements NodeRule {
+  private static final String OUTCOME =
+      " The NVSwitches are not set up, and CUDA will not start (error 802).";
+
+  @Override
+  public List<Fault> faults(Node node) {
+    Hardware hardware = node.hardware();
+    if (Objects.requireNonNullElse(hardware.nvswitches(), 0) == 0 || !node.runsCuda()) {
+      return List.of();
+    }
+    Optional<Version> driver = node.version(Names.NVIDIA_DRIVER);
+    Optional<Version> manager = node.version(Names.FABRIC_MANAGER);
+    boolean running = Boolean.TRUE.equals(hardware.fabricManagerRunning());
+    String install =
+        "install Fabric Manager "
+            + driver.map(Version::toString).orElse("of the driver's release")
+            + " and start nvidia-fabricmanager";
+    if (driver.isPresent()
+        && manager.isPresent()
+        && driver.get().compareNumbers(manager.get()) != 0) {
+      String mismatch =
+          "Fabric Manager " + manager.get() + " does not match driver " + driver.get();
+      return List.of(
+          running
+              ? Fault.note(mismatch + ". The one that runs now will not start again.", install)
+              : Fault.error(mismatch + ", so it cannot run." + OUTCOME, install));
+    }
+    if (!running && node.libraries().absence(Names.FABRIC_MANAGER).isPresent()) {
+      return List.of(
+          Fault.error("Fabric Manager is not installed." + OUTCOME, install)
+              .about(Names.FABRIC_MANAGER));
+    }
+    if (Boolean.FALSE.equals(hardware.fabricManagerRunning())) {
+      return List.of(
+          Fault.error(
+              "Fabric Manager is not running." + OUTCOME,
+              "systemctl start nvidia-fabricmanager, and see /var/log/fabricmanager.log"));
+    }
+    return List.of();
+  }
+}

@@ -1,0 +1,76 @@
+package stackprint.internal.diagnosis.gpu;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import stackprint.internal.diagnosis.rule.Fault;
+import stackprint.internal.diagnosis.rule.Network;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.NodeRule;
+import stackprint.internal.model.Feature;
+import stackprint.internal.model.Names;
+
+/** NCCL will copy through host memory, for want of both nvidia-peermem and DMA-BUF. */
+public final class GpudirectOff implements NodeRule {
+  private static final String OUTCOME =
+      " GPUDirect RDMA is off, and all traffic between nodes is copied through host memory.";
+
+  @Override
+  public List<Fault> faults(Node node) {
+    List<String> modules = node.hardware().modules();
+    String level = node.variables().value("NCCL_NET_GDR_LEVEL").orElse("");
+    // A list without the NIC's own driver is not the whole list.
+    if (modules == null
+        || modules.stream().allMatch(name -> name.startsWith("nv"))
+        || !new Network(node).carriesNccl()
+        || node.component(Names.NVIDIA_DRIVER).isEmpty()
+        || node.gpuModels().stream().anyMatch(model -> model.contains("GeForce"))
+        || Set.of("0", "LOC").contains(level)) {
+      return List.of();
+    }
+    List<String> clients = node.hardware().peerMemory();
+    Optional<String> noDmaBuf = whyNoDmaBuf(node);
+    if (noDmaBuf.isEmpty()
+        || modules.contains("nv_peer_mem")
+        || (clients != null && clients.stream().anyMatch(name -> name.startsWith("nv_mem")))) {
+      return List.of();
+    }
+    if (!modules.contains("nvidia_peermem")) {
+      return List.of(
+          Fault.warning(
+                  "Neither nvidia_peermem nor DMA-BUF is available." + OUTCOME,
+                  "modprobe nvidia-peermem, and load it at boot")
+              .because(noDmaBuf.get()));
+    }
+    // Before 2.23.4, NCCL looks for the module only under /sys/kernel/mm/memory_peers.
+    if (clients != null && node.before(Names.NCCL, "2.23.4") && node.plugin().isEmpty()) {
+      return List.of(
+          Fault.warning(
+                  "nvidia_peermem is loaded, but NCCL "
+                      + node.version(Names.NCCL).orElseThrow()
+                      + " looks for it in /sys/kernel/mm/memory_peers, where this kernel does not list it."
+                      + OUTCOME,
+                  "use NCCL 2.23.4 or later")
+              .because(noDmaBuf.get()));
+    }
+    return List.of();
+  }
+
+  private static Optional<String> whyNoDmaBuf(Node node) {
+    if (!node.component(Names.NVIDIA_DRIVER).orElseThrow().has(Feature.OPEN_MODULE)) {
+      return Optional.of("DMA-BUF needs NVIDIA's open kernel module.");
+    }
+    // Red Hat's 4.18 has DMA-BUF for RDMA as a backport.
+    if (node.before(Names.KERNEL, "5.12")
+        && !node.version(Names.KERNEL).orElseThrow().toString().contains(".el8")) {
+      return Optional.of("DMA-BUF needs Linux 5.12.");
+    }
+    if (node.before(Names.NCCL, "2.13.4")) {
+      return Optional.of("DMA-BUF needs NCCL 2.13.4.");
+    }
+    return node.variables()
+        .number("NCCL_DMABUF_ENABLE")
+        .filter(value -> value == 0)
+        .map(off -> node.variables().setting("NCCL_DMABUF_ENABLE") + " turns DMA-BUF off.");
+  }
+}

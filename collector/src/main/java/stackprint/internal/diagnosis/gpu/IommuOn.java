@@ -1,0 +1,33 @@
+package stackprint.internal.diagnosis.gpu;
+
+import java.util.List;
+import stackprint.internal.diagnosis.rule.Fault;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.NodeRule;
+import stackprint.internal.model.Hardware;
+
+/** The IOMMU translates the DMA of GPUs that talk over PCI. */
+public final class IommuOn implements NodeRule {
+  @Override
+  public List<Fault> faults(Node node) {
+    if (node.hardware().iommu() != Hardware.Iommu.TRANSLATED) {
+      return List.of();
+    }
+    PeerTraffic traffic = PeerTraffic.of(node);
+    String fix = "boot with iommu=pt, or turn the IOMMU (VT-d, AMD-Vi) off";
+    if (traffic.betweenGpus()) {
+      return List.of(
+          Fault.warning(
+                  "The IOMMU is on and translates the GPUs' DMA. Peer-to-peer transfers over PCI can hang.",
+                  fix + "; meanwhile, NCCL_P2P_DISABLE=1")
+              .about("peer traffic"));
+    }
+    return traffic.toNics()
+        ? List.of(
+            Fault.note(
+                    "The IOMMU is on and translates the GPUs' DMA, which can slow GPUDirect RDMA.",
+                    fix)
+                .about("peer traffic"))
+        : List.of();
+  }
+}

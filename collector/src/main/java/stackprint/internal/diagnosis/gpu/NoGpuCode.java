@@ -1,0 +1,118 @@
+package stackprint.internal.diagnosis.gpu;
+
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import stackprint.internal.diagnosis.rule.Fault;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.NodeRule;
+import stackprint.internal.diagnosis.rule.Words;
+import stackprint.internal.model.Component;
+import stackprint.internal.model.Gpu;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.Table;
+import stackprint.internal.model.Version;
+
+/** A build holds no code that the node's GPU can run. */
+public final class NoGpuCode implements NodeRule {
+  @Override
+  public List<Fault> faults(Node node) {
+    List<Fault> faults = new ArrayList<>();
+    if (node.gpus().isEmpty()
+        || !node.runsCuda()
+        || !node.uses(Names.PYTORCH, Names.PADDLE, Names.NCCL)) {
+      return faults;
+    }
+    List<Table.Row> families = Table.read(NoGpuCode.class, "gpus.tsv");
+    for (Gpu gpu : new LinkedHashSet<>(node.gpus())) {
+      Optional<Table.Row> family = families.stream().filter(row -> isOf(gpu, row)).findFirst();
+      Optional<Version> capability =
+          Optional.ofNullable(gpu.capability())
+              .or(() -> family.map(row -> Version.of(row.get("capability"))));
+      for (String name : List.of(Names.PYTORCH, Names.PADDLE, Names.NCCL)) {
+        if (capability.isPresent() && node.uses(name)) {
+          Component build = node.component(name).orElseThrow();
+          String device =
+              Objects.requireNonNullElse(gpu.model(), "GPU")
+                  + " (compute capability "
+                  + capability.get()
+                  + ")";
+          Optional<Fault> fault =
+              build.built().gpuCode().isEmpty()
+                  ? family.flatMap(row -> byRelease(build, device, row))
+                  : byCode(build, device, capability.get());
+          fault.ifPresent(
+              found -> faults.add(found.because(Words.chosen(build)).about("GPU code")));
+        }
+      }
+    }
+    return faults;
+  }
+
+  private static boolean isOf(Gpu gpu, Table.Row row) {
+    if (gpu.capability() != null) {
+      return gpu.capability().compareNumbers(Version.of(row.get("capability"))) == 0;
+    }
+    String words = " " + Objects.requireNonNullElse(gpu.model(), "").replace('-', ' ') + " ";
+    return Stream.of(row.get("models").split(","))
+        .anyMatch(model -> words.contains(" " + model + " "));
+  }
+
+  private static Optional<Fault> byRelease(Component build, String device, Table.Row family) {
+    Optional<Version> cuda = Cuda.of(build);
+    if (cuda.isEmpty()) {
+      return Optional.empty();
+    }
+    String built = Words.named(build) + " is built with CUDA " + cuda.get();
+    String dropped = family.get("dropped");
+    if (!dropped.isEmpty() && cuda.get().atLeast(dropped)) {
+      return Optional.of(
+          Fault.error(
+              built + ", which has no code for the " + device + ". No kernel will launch.",
+              "use a build for a CUDA before " + dropped));
+    }
+    if (cuda.get().before(family.get("first"))) {
+      return Optional.of(
+          Fault.note(
+              built + ", which is older than the " + device + ". It runs only if it carries PTX.",
+              "use a build for CUDA " + family.get("first") + " or later"));
+    }
+    return Optional.empty();
+  }
+
+  private static Optional<Fault> byCode(Component build, String device, Version capability) {
+    List<String> code = build.built().gpuCode();
+    int target = capability.major() * 10 + capability.minor();
+    if (code.stream()
+        .anyMatch(
+            name ->
+                name.startsWith("sm_") && number(name) / 10 == target / 10 && fits(name, target))) {
+      return Optional.empty();
+    }
+    String lacks = Words.named(build) + " has no machine code for the " + device;
+    String fix = "use a build that includes sm_" + target;
+    Fault fault =
+        code.stream().anyMatch(name -> name.startsWith("compute_") && fits(name, target))
+            ? Fault.note(lacks + ", so the driver compiles its PTX at first use.", fix)
+            : Fault.error(lacks + ", and no PTX to make it from. No kernel will launch.", fix);
+    return Optional.of(fault.because("It holds " + Words.and(code) + "."));
+  }
+
+  /**
+   * Code runs on later GPUs too, but with the suffix "a" only on its own, and with "f" in its
+   * family.
+   */
+  private static boolean fits(String name, int target) {
+    int number = number(name);
+    return name.endsWith("a")
+        ? number == target
+        : number <= target && (!name.endsWith("f") || number / 10 == target / 10);
+  }
+
+  private static int number(String name) {
+    return Version.of(name.substring(name.indexOf('_') + 1)).major();
+  }
+}

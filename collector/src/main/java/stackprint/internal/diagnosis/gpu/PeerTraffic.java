@@ -1,0 +1,41 @@
+package stackprint.internal.diagnosis.gpu;
+
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
+import stackprint.internal.diagnosis.rule.Network;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.Variables;
+import stackprint.internal.model.Hardware;
+
+/** The DMA between devices that a job sends over PCI, and that ACS or an IOMMU can stop. */
+record PeerTraffic(boolean betweenGpus, boolean toNics) {
+  /** A virtual machine needs both, and so do Grace systems: they count as having none. */
+  static PeerTraffic of(Node node) {
+    Hardware hardware = node.hardware();
+    if (!node.runsNccl()
+        || Boolean.TRUE.equals(hardware.virtual())
+        || "aarch64".equals(hardware.arch())) {
+      return new PeerTraffic(false, false);
+    }
+    Variables variables = node.variables();
+    boolean p2pOff =
+        variables.number("NCCL_P2P_DISABLE").orElse(0L) == 1
+            || Set.of("0", "LOC", "NVL").contains(variables.value("NCCL_P2P_LEVEL").orElse(""));
+    // SXM boards use NVLink, and the driver gives GeForce RTX cards no peer access over PCI.
+    boolean overPci =
+        Objects.requireNonNullElse(hardware.nvswitches(), 0) == 0
+            && node.gpuModels().stream()
+                .noneMatch(
+                    model ->
+                        Stream.of("SXM", "HBM3", "GeForce RTX", "MI2", "MI3")
+                            .anyMatch(model::contains));
+    boolean gdrOff = Set.of("0", "LOC").contains(variables.value("NCCL_NET_GDR_LEVEL").orElse(""));
+    return new PeerTraffic(
+        node.gpus().size() > 1 && overPci && !p2pOff, new Network(node).carriesNccl() && !gdrOff);
+  }
+
+  boolean any() {
+    return betweenGpus || toNics;
+  }
+}

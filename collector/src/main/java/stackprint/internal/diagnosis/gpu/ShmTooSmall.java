@@ -1,0 +1,33 @@
+package stackprint.internal.diagnosis.gpu;
+
+import java.util.List;
+import stackprint.internal.diagnosis.rule.Fault;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.NodeRule;
+import stackprint.internal.diagnosis.rule.Words;
+
+/** /dev/shm cannot hold the buffers that NCCL's ranks share within a node. */
+public final class ShmTooSmall implements NodeRule {
+  private static final long ENOUGH = 256L << 20;
+
+  @Override
+  public List<Fault> faults(Node node) {
+    Long size = node.settings().limits().shm();
+    if (size == null
+        || size < 0
+        || size >= ENOUGH
+        || !node.runsNccl()
+        || node.gpus().size() < 2
+        || node.variables().number("NCCL_SHM_DISABLE").orElse(0L) == 1) {
+      return List.of();
+    }
+    return List.of(
+        Fault.warning(
+            "/dev/shm is only "
+                + Words.bytes(size)
+                + ". NCCL's shared-memory buffers for "
+                + node.gpus().size()
+                + " GPUs may not fit, and then it fails with a system error.",
+            "make it 1 GiB or more, as with --shm-size=1g for a container"));
+  }
+}

@@ -1,0 +1,95 @@
+package stackprint.internal.diagnosis.loader;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import stackprint.internal.diagnosis.rule.Fault;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.NodeRule;
+import stackprint.internal.diagnosis.rule.Words;
+import stackprint.internal.model.Component;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.Severity;
+import stackprint.internal.model.Version;
+import stackprint.internal.model.Via;
+
+/** The copy that loads hides another release, further down the same search. */
+public final class LibraryShadowed implements NodeRule {
+  private static final Set<Via> OWN = EnumSet.of(Via.RPATH, Via.RUNPATH, Via.PYTHON);
+  private static final List<String> OF_THE_NETWORK =
+      List.of(
+          Names.AWS_OFI_NCCL, Names.LIBFABRIC, Names.UCX, Names.UCC, Names.OPENMPI, Names.MPICH);
+  private static final List<String> OF_THE_GPU =
+      List.of(Names.NCCL, Names.RCCL, Names.NVSHMEM, Names.CUDNN, Names.CUBLAS, Names.CUDA_RUNTIME);
+
+  @Override
+  public List<Fault> faults(Node node) {
+    List<Fault> faults = new ArrayList<>();
+    boolean idleGpus = node.lacksGpus() && !node.runsNccl();
+    for (String name : Names.ALL) {
+      if (node.uses(name)
+          && (OF_THE_NETWORK.contains(name) || (OF_THE_GPU.contains(name) && !idleGpus))) {
+        Component loaded = node.component(name).orElseThrow();
+        loaded.shadowed().stream()
+            .flatMap(copy -> fault(loaded, copy).stream())
+            .max(Comparator.comparing(Fault::severity))
+            .ifPresent(faults::add);
+      }
+    }
+    return faults;
+  }
+
+  private static Optional<Fault> fault(Component loaded, Component.Copy hidden) {
+    Version version = loaded.version();
+    Version other = hidden.version();
+    if (version == null
+        || other == null
+        || !version.numbered()
+        || !other.numbered()
+        || version.within(other)
+        || other.within(version)
+        || OWN.contains(loaded.via())) {
+      return Optional.empty();
+    }
+    boolean older = version.compareNumbers(other) < 0;
+    boolean own = OWN.contains(hidden.via()) || hidden.path().contains("-packages/");
+    if (!older && !own) {
+      return Optional.empty();
+    }
+    // Whoever preloads a copy, or puts one of their own first, means to.
+    boolean accident =
+        older && loaded.via() != Via.LD_PRELOAD && (own || isTheSystems(loaded.path()));
+    String message =
+        Words.named(loaded)
+            + " loads, and hides "
+            + (older ? "the newer " : "")
+            + other
+            + " in "
+            + hidden.path()
+            + (own ? ", which the program was built or installed with." : ".")
+            + (accident
+                ? " What was built against " + other + " may miss functions or misbehave."
+                : "");
+    return Optional.of(
+        Fault.of(
+                accident ? Severity.WARNING : Severity.NOTE, message, fix(loaded, hidden, accident))
+            .because(Words.chosen(loaded))
+            .about(loaded.name()));
+  }
+
+  private static String fix(Component loaded, Component.Copy hidden, boolean accident) {
+    String how =
+        loaded.via() == Via.LD_PRELOAD
+            ? "take it out of LD_PRELOAD"
+            : "put " + Words.folder(hidden.path()) + " first in LD_LIBRARY_PATH";
+    return accident ? how + ", or remove the older copy" : "if that is not meant, " + how;
+  }
+
+  private static boolean isTheSystems(@Nullable String path) {
+    return path != null && (path.startsWith("/usr/lib") || path.startsWith("/lib"));
+  }
+}

@@ -1,0 +1,55 @@
+package stackprint.internal.diagnosis.loader;
+
+import java.util.List;
+import stackprint.internal.diagnosis.rule.Fault;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.NodeRule;
+import stackprint.internal.diagnosis.rule.Words;
+import stackprint.internal.model.Component;
+import stackprint.internal.model.Feature;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.Severity;
+import stackprint.internal.model.View;
+
+/** srun offers a start-up protocol that the job's MPI does not speak. */
+public final class PmiMismatch implements NodeRule {
+  @Override
+  public List<Fault> faults(Node node) {
+    String offered = node.settings().launch().pmi();
+    if (offered == null || !node.callsMpi()) {
+      return List.of();
+    }
+    Component mpi =
+        node.component(Names.OPENMPI).or(() -> node.component(Names.MPICH)).orElseThrow();
+    boolean pmix = mpi.has(Feature.PMIX) || node.atLeast(Names.OPENMPI, "5");
+    boolean pmi = mpi.has(Feature.PMI) && !node.atLeast(Names.OPENMPI, "5");
+    boolean none = offered.equals("none");
+    boolean fits = offered.startsWith("pmix") ? pmix : offered.equals("pmi2") ? pmi : !none;
+    if (fits || (!pmix && !pmi) || (none && !node.multiNode())) {
+      return List.of();
+    }
+    String speaks = pmix && pmi ? "PMIx or PMI-2" : pmix ? "PMIx" : "PMI-2";
+    return List.of(
+        Fault.of(
+                severity(node, none),
+                Words.named(mpi)
+                    + " needs "
+                    + speaks
+                    + " from srun, which offers "
+                    + (none ? "none" : offered)
+                    + ". Each process will abort, or run alone as rank 0 of 1.",
+                "srun --mpi=" + (pmix ? "pmix" : "pmi2") + ", or start it with mpirun")
+            .because(Words.chosen(mpi)));
+  }
+
+  /** Outside a step, the job may yet be started with --mpi or mpirun. */
+  private static Severity severity(Node node, boolean none) {
+    boolean inStep =
+        node.view() == View.LOADED || !node.ownValues("SLURM_STEP_NUM_NODES").isEmpty();
+    if (node.anyProgram()) {
+      // Most steps have no MPI, so plain srun on a node that merely has one installed is no fault.
+      return (inStep || none) && (inStep || !node.hasPeers()) ? Severity.NOTE : Severity.WARNING;
+    }
+    return inStep ? Severity.ERROR : none && !node.hasPeers() ? Severity.NOTE : Severity.WARNING;
+  }
+}

@@ -1,0 +1,59 @@
+package stackprint.internal.diagnosis.loader;
+
+import java.util.ArrayList;
+import java.util.List;
+import stackprint.internal.diagnosis.rule.Fault;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.NodeRule;
+import stackprint.internal.diagnosis.rule.Words;
+import stackprint.internal.model.Component;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.Severity;
+import stackprint.internal.model.Via;
+import stackprint.internal.model.View;
+
+/** One process maps two releases of a communication library, or two MPIs. */
+public final class TwoCopies implements NodeRule {
+  private static final List<String> SINGLE =
+      List.of(
+          Names.NCCL,
+          Names.RCCL,
+          Names.OPENMPI,
+          Names.MPICH,
+          Names.UCX,
+          Names.LIBFABRIC,
+          Names.CUDNN);
+
+  @Override
+  public List<Fault> faults(Node node) {
+    List<Fault> faults = new ArrayList<>();
+    if (node.view() == View.HOST || node.anyProgram()) {
+      return faults;
+    }
+    for (Component copy : node.libraries().components()) {
+      Component first = node.libraries().find(copy.name()).orElseThrow();
+      if (SINGLE.contains(copy.name())
+          && copy.version() != null
+          && first.version() != null
+          && !copy.version().equals(first.version())) {
+        // A preloaded copy takes every call, and a static one keeps its symbols to itself.
+        boolean apart =
+            first.via() == Via.LD_PRELOAD || first.via() == Via.STATIC || copy.via() == Via.STATIC;
+        boolean idle = node.lacksGpus() && node.uses(Names.PYTORCH, Names.PADDLE);
+        faults.add(
+            Fault.of(
+                    apart || idle ? Severity.NOTE : Severity.WARNING,
+                    "Both "
+                        + Words.named(first)
+                        + " and "
+                        + copy.version()
+                        + " are mapped. Calls may go to either.",
+                    "keep one copy on the search path")
+                .because(Words.chosen(first))
+                .because(Words.chosen(copy))
+                .about(copy.name()));
+      }
+    }
+    return faults;
+  }
+}

@@ -1,0 +1,57 @@
+package stackprint.internal.diagnosis.loader;
+
+import java.util.Optional;
+import java.util.TreeMap;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.model.Component;
+import stackprint.internal.model.Version;
+
+/**
+ * Two wheels of one library for different CUDA releases. They install the same file, so the last to
+ * be installed wins, whatever pip lists.
+ */
+record Wheels(String older, String newer, Version newerVersion) {
+  /** The pair, where the older one's file is the one that loads. */
+  static Optional<Wheels> clashing(Node node, Component loaded) {
+    Version version = loaded.version();
+    if (version == null || loaded.path() == null || !loaded.path().contains("-packages/")) {
+      return Optional.empty();
+    }
+    TreeMap<Version, String> wheels = new TreeMap<>();
+    node.libraries()
+        .packages()
+        .forEach(
+            (name, release) -> {
+              if (name.replace('_', '-').startsWith("nvidia-" + loaded.name() + "-cu")) {
+                wheels.put(Version.of(release), name);
+              }
+            });
+    if (wheels.size() < 2
+        || !wheels.firstKey().within(version)
+        || wheels.lastKey().within(version)) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        new Wheels(
+            wheels.firstEntry().getValue(), wheels.lastEntry().getValue(), wheels.lastKey()));
+  }
+
+  String sentence() {
+    return "The wheels "
+        + older
+        + " and "
+        + newer
+        + " install the same file, and the older one has overwritten "
+        + newerVersion
+        + ".";
+  }
+
+  String fix() {
+    return "pip uninstall "
+        + older
+        + " && pip install --force-reinstall --no-deps "
+        + newer
+        + "=="
+        + newerVersion;
+  }
+}

@@ -1,0 +1,32 @@
+package stackprint.internal.diagnosis.loader;
+
+import java.util.ArrayList;
+import java.util.List;
+import stackprint.internal.diagnosis.rule.Fault;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.NodeRule;
+import stackprint.internal.diagnosis.rule.Words;
+import stackprint.internal.model.Component;
+import stackprint.internal.model.Names;
+
+/** An old wheel has overwritten the library of a newer one. */
+public final class WheelsClash implements NodeRule {
+  @Override
+  public List<Fault> faults(Node node) {
+    List<Fault> faults = new ArrayList<>();
+    for (String name : List.of(Names.NCCL, Names.CUDNN, Names.NVSHMEM)) {
+      if (node.uses(name) && !node.lacksGpus()) {
+        Component loaded = node.component(name).orElseThrow();
+        Wheels.clashing(node, loaded)
+            .ifPresent(
+                wheels ->
+                    faults.add(
+                        Fault.warning(
+                                Words.named(loaded) + " loads. " + wheels.sentence(), wheels.fix())
+                            .because(Words.chosen(loaded))
+                            .about(name)));
+      }
+    }
+    return faults;
+  }
+}

@@ -1,0 +1,36 @@
+package stackprint.internal.diagnosis.network;
+
+import java.util.List;
+import stackprint.internal.diagnosis.rule.Fault;
+import stackprint.internal.diagnosis.rule.Network;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.NodeRule;
+import stackprint.internal.diagnosis.rule.Words;
+import stackprint.internal.model.Severity;
+import stackprint.internal.model.View;
+
+/** An InfiniBand or EFA card is on the PCI bus, and its driver made no device of it. */
+public final class AdapterIdle implements NodeRule {
+  @Override
+  public List<Fault> faults(Node node) {
+    List<String> idle = node.hardware().idleAdapters();
+    if (idle == null || idle.isEmpty()) {
+      return List.of();
+    }
+    Network network = new Network(node);
+    // A spare card may be bound to vfio on purpose; a node with no device at all has lost its
+    // network.
+    boolean lost =
+        network.nics().isEmpty()
+            && network.wantsVerbs()
+            && (node.multiNode() || node.view() == View.HOST);
+    return List.of(
+        Fault.of(
+                lost ? Severity.WARNING : Severity.NOTE,
+                "The InfiniBand or EFA card "
+                    + Words.and(idle.stream().distinct().toList())
+                    + " has no RDMA device, so jobs cannot use it.",
+                "see dmesg for why its driver refused it; old firmware and a missing module are the usual causes")
+            .about("ports", Network.CHOICE));
+  }
+}

@@ -1,0 +1,59 @@
+package stackprint.internal.diagnosis.network;
+
+import java.util.List;
+import java.util.Optional;
+import stackprint.internal.diagnosis.rule.Fault;
+import stackprint.internal.diagnosis.rule.Network;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.SettingRule;
+import stackprint.internal.diagnosis.rule.Variables;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.Severity;
+
+/** NCCL is told to use sockets beside a fast network, or its log says that it did. */
+public final class FastNetworkUnused implements SettingRule {
+  @Override
+  public List<Fault> faults(Node node) {
+    if (!node.multiNode() || !node.runsNccl()) {
+      return List.of();
+    }
+    Network network = new Network(node);
+    Variables variables = node.variables();
+    String setting = network.demands("Socket") ? "NCCL_NET" : "NCCL_IB_DISABLE";
+    boolean logged = "Socket".equals(node.settings().launch().network());
+    if (network.verbsOff()
+        && (logged
+            || (network.hasFast()
+                && (network.behindPlugin().isEmpty() || network.demands("Socket"))))) {
+      return List.of(
+          Fault.note(
+                  variables.setting(setting)
+                      + " keeps NCCL on TCP sockets"
+                      + (logged ? "." : ", though the node has " + network.fastName() + "."),
+                  "if that is not meant, " + variables.unset(setting))
+              .because(variables.origin(setting))
+              .about(Network.CHOICE));
+    }
+    if (!logged) {
+      return List.of();
+    }
+    Optional<String> fast =
+        node.ownInterfaces().stream()
+            .filter(name -> name.startsWith("ib") || name.startsWith("hsn"))
+            .findFirst();
+    boolean noVerbs = node.libraries().absence(Names.RDMA_CORE).isPresent();
+    return List.of(
+        Fault.of(
+                fast.isPresent() ? Severity.WARNING : Severity.NOTE,
+                "NCCL used TCP sockets between nodes"
+                    + fast.map(name -> ", though " + name + " belongs to a fast network.")
+                        .orElse("."),
+                "on InfiniBand or RoCE, give the job libibverbs and the devices; on EFA or Slingshot, aws-ofi-nccl")
+            .because(noVerbs ? "It could not open libibverbs." : "")
+            .because(
+                node.libraries().absence(Names.NCCL_NET).isPresent()
+                    ? "It found no network plugin."
+                    : "")
+            .about(Network.CHOICE));
+  }
+}

@@ -1,0 +1,53 @@
+package stackprint.internal.diagnosis.network;
+
+import java.util.List;
+import stackprint.internal.diagnosis.rule.Fault;
+import stackprint.internal.diagnosis.rule.Network;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.SettingRule;
+import stackprint.internal.diagnosis.rule.Words;
+import stackprint.internal.model.Limits;
+import stackprint.internal.model.Severity;
+import stackprint.internal.model.View;
+
+/** RDMA pins its buffers, and the job may lock too little memory for that. */
+public final class MemlockLow implements SettingRule {
+  /** Some distributions default to an eighth of the RAM, which serves. */
+  private static final long ENOUGH = 1L << 30;
+
+  private static final long HOPELESS = 8L << 20;
+
+  @Override
+  public List<Fault> faults(Node node) {
+    Long limit = node.settings().limits().memlock();
+    Network network = new Network(node);
+    boolean networked =
+        node.multiNode() || node.variables().number("NCCL_SHM_DISABLE").orElse(0L) == 1;
+    boolean rdma =
+        network.behindPlugin().isPresent()
+            ? (node.runsNccl() && !network.demands("Socket"))
+                || node.callsMpi()
+                || node.anyProgram()
+            : network.wantsVerbs() && !network.selected().isEmpty();
+    if (limit == null
+        || limit == Limits.UNLIMITED
+        || limit >= ENOUGH
+        || !networked
+        || !rdma
+        || node.view() == View.HOST) {
+      return List.of();
+    }
+    boolean hopeless = limit <= HOPELESS && node.hasPeers();
+    return List.of(
+        Fault.of(
+            hopeless ? Severity.ERROR : Severity.WARNING,
+            "The locked-memory limit is "
+                + Words.bytes(limit)
+                + ", and "
+                + network.fastName()
+                + " needs it unlimited. Registering buffers "
+                + (hopeless ? "will" : "may")
+                + " fail with \"Cannot allocate memory\".",
+            "ulimit -l unlimited; for all jobs, LimitMEMLOCK=infinity in slurmd's unit and PropagateResourceLimitsExcept=MEMLOCK in slurm.conf"));
+  }
+}

@@ -1,0 +1,121 @@
+package stackprint.internal.diagnosis.network;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import stackprint.internal.diagnosis.rule.Fault;
+import stackprint.internal.diagnosis.rule.Link;
+import stackprint.internal.diagnosis.rule.NameList;
+import stackprint.internal.diagnosis.rule.Network;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.SettingRule;
+import stackprint.internal.diagnosis.rule.Variables;
+import stackprint.internal.diagnosis.rule.Words;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.NetInterface;
+import stackprint.internal.model.Nic;
+import stackprint.internal.model.Severity;
+
+/** NCCL_IB_HCA or UCX_NET_DEVICES names devices that the node does not have. */
+public final class NoSuchDevice implements SettingRule {
+  private static final String HCA = "NCCL_IB_HCA";
+  private static final String UCX = "UCX_NET_DEVICES";
+
+  @Override
+  public List<Fault> faults(Node node) {
+    if (node.hardware().nics() == null) {
+      return List.of();
+    }
+    return Stream.concat(nccl(node).stream(), ucx(node).stream()).toList();
+  }
+
+  private static Optional<Fault> nccl(Node node) {
+    Network network = new Network(node);
+    Variables variables = node.variables();
+    if (!variables.isSet(HCA) || !node.runsNccl() || !network.wantsVerbs()) {
+      return Optional.empty();
+    }
+    NameList list = network.hcas();
+    List<Link> links = network.links();
+    String has =
+        links.isEmpty()
+            ? "The node has no InfiniBand or RoCE port."
+            : "The node has " + Words.and(Link.labels(links)) + ".";
+    String fix =
+        network.active().isEmpty()
+            ? variables.unset(HCA)
+            : "name the node's own ports, or " + variables.unset(HCA);
+    Fault fault;
+    if (network.allowed().isEmpty()) {
+      String cause = variables.setting(HCA) + " matches no device, so NCCL ";
+      fault =
+          network.demands("IB")
+              ? Fault.error(cause + "will fail to start under NCCL_NET=IB.", fix)
+              : Fault.of(
+                  node.multiNode() ? Severity.WARNING : Severity.NOTE,
+                  cause + "falls back to TCP sockets.",
+                  fix);
+      fault = fault.about(Network.CHOICE, "ports");
+    } else {
+      List<String> idle = new ArrayList<>(list.entries());
+      idle.removeIf(
+          entry ->
+              links.stream()
+                  .anyMatch(
+                      link ->
+                          new NameList(false, list.exact(), List.of(entry))
+                              .selects(link.nic().name(), link.port().number())));
+      if (idle.isEmpty()) {
+        return Optional.empty();
+      }
+      // One list often serves several kinds of node; it matters when it leaves ports unused.
+      boolean costly =
+          node.multiNode()
+              && (!list.slip().isEmpty()
+                  || (!list.excludes() && network.selected().size() < network.active().size()));
+      fault =
+          Fault.of(
+              costly ? Severity.WARNING : Severity.NOTE,
+              "In "
+                  + variables.setting(HCA)
+                  + ", nothing matches "
+                  + Words.or(idle)
+                  + ". NCCL will use "
+                  + Words.and(Link.labels(network.allowed()))
+                  + ".",
+              fix);
+    }
+    return Optional.of(fault.because(has).because(list.slip()).because(variables.origin(HCA)));
+  }
+
+  private static Optional<Fault> ucx(Node node) {
+    String value = node.variables().value(UCX).orElse("all");
+    List<NetInterface> interfaces = node.hardware().interfaces();
+    if (value.equals("all")
+        || value.isEmpty()
+        || value.startsWith("^")
+        || value.contains("*")
+        || interfaces == null
+        || !node.mayUse(Names.UCX)
+        || node.uses(Names.PYTORCH, Names.PADDLE)
+        || !node.multiNode()) {
+      return Optional.empty();
+    }
+    List<String> devices = new ArrayList<>();
+    for (Nic nic : new Network(node).nics()) {
+      nic.ports().forEach(port -> devices.add(nic.name() + ":" + port.number()));
+    }
+    interfaces.forEach(candidate -> devices.add(candidate.name()));
+    if (!Collections.disjoint(devices, List.of(value.split(",")))) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        Fault.warning(
+                node.variables().setting(UCX)
+                    + " matches no device, so UCX cannot reach other nodes.",
+                "name a device with its port, or unset " + UCX)
+            .because("The node has " + Words.and(devices) + "."));
+  }
+}

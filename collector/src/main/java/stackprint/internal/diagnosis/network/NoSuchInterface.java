@@ -1,0 +1,75 @@
+package stackprint.internal.diagnosis.network;
+
+import java.util.ArrayList;
+import java.util.List;
+import stackprint.internal.diagnosis.rule.Fault;
+import stackprint.internal.diagnosis.rule.NameList;
+import stackprint.internal.diagnosis.rule.Network;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.SettingRule;
+import stackprint.internal.diagnosis.rule.Variables;
+import stackprint.internal.diagnosis.rule.Words;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.NetInterface;
+
+/** NCCL_SOCKET_IFNAME selects nothing, and NCCL has no fallback for that. */
+public final class NoSuchInterface implements SettingRule {
+  private static final String IFNAME = "NCCL_SOCKET_IFNAME";
+  private static final String GLOO = "GLOO_SOCKET_IFNAME";
+
+  @Override
+  public List<Fault> faults(Node node) {
+    List<NetInterface> all = node.hardware().interfaces();
+    if (all == null || all.isEmpty()) {
+      return List.of();
+    }
+    List<String> names = all.stream().map(NetInterface::name).toList();
+    Network network = new Network(node);
+    Variables variables = node.variables();
+    List<Fault> faults = new ArrayList<>();
+    if (node.runsNccl() && network.ifnames().isPresent() && network.sockets().isEmpty()) {
+      NameList list = network.ifnames().get();
+      List<String> idle = names.stream().filter(list::selects).toList();
+      String cause =
+          idle.isEmpty()
+              ? " matches no interface."
+              : " matches only "
+                  + Words.and(idle)
+                  + ", which "
+                  + (idle.size() == 1 ? "is" : "are")
+                  + " down or without an address.";
+      faults.add(
+          Fault.error(
+                  variables.setting(IFNAME) + cause + " NCCL will fail to start.",
+                  fix(network, IFNAME))
+              .because(
+                  network.interfaces().isEmpty()
+                      ? ""
+                      : "The node has " + Words.and(network.interfaces()) + ".")
+              .because(list.slip())
+              .because(variables.origin(IFNAME))
+              .about(IFNAME));
+    }
+    // Gloo takes whole names only, and PyTorch starts it only for some jobs.
+    if (node.uses(Names.PYTORCH)
+        && variables.isSet(GLOO)
+        && !names.containsAll(List.of(variables.value(GLOO).orElseThrow().split(",")))) {
+      faults.add(
+          Fault.warning(
+                  variables.setting(GLOO)
+                      + " is not the whole name of an interface. A Gloo process group will fail to start.",
+                  fix(network, GLOO))
+              .because("The node has " + Words.and(network.interfaces()) + "."));
+    }
+    return faults;
+  }
+
+  private static String fix(Network network, String variable) {
+    String unset = network.node().variables().unset(variable);
+    return network.interfaces().stream()
+        .filter(name -> !Network.isLocal(name))
+        .findFirst()
+        .map(name -> variable + "=" + name + ", or " + unset)
+        .orElse(unset);
+  }
+}

@@ -1,0 +1,102 @@
+package stackprint.internal.diagnosis.network;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import stackprint.internal.diagnosis.rule.Fault;
+import stackprint.internal.diagnosis.rule.Network;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.SettingRule;
+import stackprint.internal.diagnosis.rule.Variables;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.Nic;
+import stackprint.internal.model.Severity;
+
+/** A list of transports leaves none that can cross between nodes. */
+public final class NoTransport implements SettingRule {
+  private static final Set<String> WITHIN_A_NODE =
+      Set.of(
+          "self",
+          "sm",
+          "shm",
+          "mm",
+          "posix",
+          "sysv",
+          "cma",
+          "knem",
+          "xpmem",
+          "cuda",
+          "cuda_copy",
+          "cuda_ipc",
+          "gdr_copy",
+          "rocm",
+          "rocm_copy",
+          "rocm_ipc",
+          "vader",
+          "smcuda",
+          "sm2");
+
+  @Override
+  public List<Fault> faults(Node node) {
+    List<Fault> faults = new ArrayList<>();
+    if (!node.multiNode()) {
+      return faults;
+    }
+    Variables variables = node.variables();
+    // A framework's image maps MPI and UCX whether or not the job calls them.
+    boolean called = !node.uses(Names.PYTORCH, Names.PADDLE);
+    if (called && node.mayUse(Names.UCX) && isLocal(variables, "UCX_TLS")) {
+      faults.add(fault(node, "UCX_TLS", "UCX", "add rc or tcp to it"));
+    }
+    if (called
+        && node.mayUse(Names.OPENMPI)
+        && isLocal(variables, "OMPI_MCA_btl")
+        && variables.value("OMPI_MCA_pml").orElse("").equals("ob1")) {
+      faults.add(fault(node, "OMPI_MCA_btl", "Open MPI", "add tcp to it"));
+    }
+    if (node.mayUse(Names.LIBFABRIC) && isLocal(variables, "FI_PROVIDER")) {
+      faults.add(
+          fault(node, "FI_PROVIDER", "libfabric", "name the node's network")
+              .atMost(Severity.WARNING));
+    }
+    Network network = new Network(node);
+    String provider = variables.value("FI_PROVIDER").orElse("").toLowerCase(Locale.ROOT);
+    if (node.uses(Names.AWS_OFI_NCCL) && node.runsNccl() && network.behindPlugin().isPresent()) {
+      String own = network.nics(Nic.Fabric.EFA).isEmpty() ? "cxi" : "efa";
+      if (!provider.isEmpty()
+          && !provider.contains("lnx")
+          && provider.contains(own) == provider.startsWith("^")) {
+        faults.add(
+            Fault.warning(
+                    variables.setting("FI_PROVIDER")
+                        + " rules out "
+                        + own
+                        + ", so NCCL will not use "
+                        + network.fastName()
+                        + ".",
+                    variables.unset("FI_PROVIDER"))
+                .about("FI_PROVIDER"));
+      }
+    }
+    return faults;
+  }
+
+  private static boolean isLocal(Variables variables, String name) {
+    return variables.isSet(name)
+        && WITHIN_A_NODE.containsAll(List.of(variables.value(name).orElseThrow().split(",")));
+  }
+
+  private static Fault fault(Node node, String name, String reader, String fix) {
+    return Fault.of(
+            node.spansMachines()
+                ? Severity.ERROR
+                : node.hasPeers() ? Severity.NOTE : Severity.WARNING,
+            node.variables().setting(name)
+                + " lists no transport that can cross between nodes. "
+                + reader
+                + " will find its peers unreachable.",
+            fix + ", or " + node.variables().unset(name))
+        .about(name);
+  }
+}

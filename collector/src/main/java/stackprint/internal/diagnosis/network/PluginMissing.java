@@ -1,0 +1,108 @@
+package stackprint.internal.diagnosis.network;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import stackprint.internal.diagnosis.rule.Fault;
+import stackprint.internal.diagnosis.rule.Network;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.NodeRule;
+import stackprint.internal.diagnosis.rule.Variables;
+import stackprint.internal.diagnosis.rule.Words;
+import stackprint.internal.model.Absence;
+import stackprint.internal.model.Names;
+
+/** NCCL finds no network plugin, where the network or the user's settings need one. */
+public final class PluginMissing implements NodeRule {
+  private static final String PLUGIN = "NCCL_NET_PLUGIN";
+
+  @Override
+  public List<Fault> faults(Node node) {
+    if (!node.runsNccl() || !certainlyNone(node)) {
+      return List.of();
+    }
+    Variables variables = node.variables();
+    List<String> sought =
+        node.libraries().absence(Names.NCCL_NET).map(Absence::sought).orElse(List.of());
+    boolean off = variables.value(PLUGIN).filter("none"::equalsIgnoreCase).isPresent();
+    boolean named = variables.isSet(PLUGIN) && !off && !node.before(Names.NCCL, "2.11.4");
+    String cause =
+        off
+            ? variables.setting(PLUGIN) + " turns the network plugin off."
+            : "NCCL finds no network plugin"
+                + (named ? " for " + variables.setting(PLUGIN) : "")
+                + (sought.isEmpty() ? "" : ": the loader's search path has no " + Words.or(sought))
+                + ".";
+    Optional<String> installed =
+        node.libraries().notLoaded().stream()
+            .filter(
+                copy ->
+                    copy.name().equals(Names.AWS_OFI_NCCL) || copy.name().equals(Names.NCCL_NET))
+            .flatMap(copy -> Stream.ofNullable(copy.path()))
+            .findFirst();
+    String fix = off ? variables.unset(PLUGIN) : fix(node, named, installed);
+    Optional<Fault> fault = new Network(node).withoutPlugin(cause, fix);
+    if (fault.isEmpty() && named) {
+      fault =
+          Optional.of(
+              Fault.warning(cause + " It carries on with a built-in network.", fix)
+                  .about(Network.CHOICE));
+    }
+    return fault.stream()
+        .map(
+            found ->
+                found
+                    .because(
+                        installed.map(path -> path + " is installed, out of its reach.").orElse(""))
+                    .because(named ? misread(node) : "")
+                    .because(variables.origin(PLUGIN))
+                    .because(variables.origin("NCCL_NET")))
+        .toList();
+  }
+
+  static boolean certainlyNone(Node node) {
+    return node.plugin().isEmpty()
+        && !node.unfollowed()
+        && (node.libraries().absence(Names.NCCL_NET).isPresent()
+            || (node.anyProgram()
+                && node.libraries().unknown().stream()
+                    .noneMatch(unknown -> unknown.subject().contains("nccl"))));
+  }
+
+  private static String fix(Node node, boolean named, Optional<String> installed) {
+    if (named && !misread(node).isEmpty()) {
+      return "put the plugin's folder in LD_LIBRARY_PATH, and " + node.variables().unset(PLUGIN);
+    }
+    if (installed.isPresent()) {
+      String file = Words.fileName(installed.get());
+      String name =
+          file.startsWith("libnccl-net-")
+              ? file.substring("libnccl-net-".length()).split("\\.")[0]
+              : "";
+      return "add "
+          + Words.folder(installed.get())
+          + " to LD_LIBRARY_PATH"
+          + (!name.isEmpty()
+              ? ", and set " + PLUGIN + "=" + name
+              : named ? ", and " + node.variables().unset(PLUGIN) : "");
+    }
+    boolean needed = new Network(node).behindPlugin().isPresent();
+    String install =
+        (needed ? "install aws-ofi-nccl and put its" : "put the plugin's")
+            + " folder in LD_LIBRARY_PATH";
+    if (named) {
+      return install + ", or " + node.variables().unset(PLUGIN);
+    }
+    return needed ? install : install + ", or " + node.variables().unset("NCCL_NET");
+  }
+
+  /** Some releases wrap whatever they are given in "libnccl-net-" and ".so". */
+  private static String misread(Node node) {
+    String value = node.variables().value(PLUGIN).orElse("");
+    if (node.before(Names.NCCL, "2.21.5") && (value.contains("/") || value.contains(".so"))) {
+      return "Before 2.21.5, NCCL takes only the X of libnccl-net-X.so there.";
+    }
+    boolean noPaths = node.atLeast(Names.NCCL, "2.27.3") && node.before(Names.NCCL, "2.27.5");
+    return noPaths && value.contains("/") ? "NCCL 2.27.3 takes no path there." : "";
+  }
+}

@@ -1,0 +1,98 @@
+package stackprint.internal.diagnosis.network;
+
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import stackprint.internal.diagnosis.rule.Fault;
+import stackprint.internal.diagnosis.rule.Job;
+import stackprint.internal.diagnosis.rule.JobRule;
+import stackprint.internal.diagnosis.rule.Link;
+import stackprint.internal.diagnosis.rule.Network;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.Split;
+import stackprint.internal.diagnosis.rule.Words;
+import stackprint.internal.model.Severity;
+
+/** A port that ought to be up is not. Many cards have a second port that was never cabled. */
+public final class PortDown implements JobRule {
+  @Override
+  public List<Fault> faults(Job job) {
+    List<Fault> faults = new ArrayList<>();
+    for (List<Node> peers : job.byKind(node -> new Network(node).wantsVerbs())) {
+      Set<String> upElsewhere = new HashSet<>();
+      peers.forEach(node -> upElsewhere.addAll(Link.labels(new Network(node).selected())));
+      int most =
+          peers.stream().mapToInt(node -> new Network(node).selected().size()).max().orElse(0);
+      Map<Fault, List<Node>> found = new LinkedHashMap<>();
+      for (Node node : peers) {
+        boolean fewer = new Network(node).selected().size() < most;
+        fault(node, fewer ? upElsewhere : Set.of())
+            .ifPresent(fault -> found.computeIfAbsent(fault, key -> new ArrayList<>()).add(node));
+      }
+      found.forEach((fault, nodes) -> faults.add(fault.placed(Split.names(nodes), job)));
+    }
+    return faults;
+  }
+
+  private static Optional<Fault> fault(Node node, Set<String> upElsewhere) {
+    Network network = new Network(node);
+    boolean loneCheck = node.anyProgram() && !node.hasPeers();
+    if (!node.multiNode() && !loneCheck) {
+      return Optional.empty();
+    }
+    List<Link> down = new ArrayList<>();
+    for (Link link : network.allowed()) {
+      boolean cabled = Set.of("INIT", "ARMED").contains(String.valueOf(link.port().state()));
+      boolean likeAnActiveOne =
+          network.selected().stream()
+              .anyMatch(
+                  other ->
+                      other.ethernet() == link.ethernet()
+                          && Objects.equals(other.nic().model(), link.nic().model()));
+      if (!link.active()
+          && (cabled
+              || upElsewhere.contains(link.label())
+              || network.hcas().names(link.nic().name(), link.port().number())
+              || (loneCheck && likeAnActiveOne))) {
+        down.add(link);
+      }
+    }
+    if (down.isEmpty()) {
+      return Optional.empty();
+    }
+    boolean alone = network.selected().isEmpty();
+    boolean cutOff = alone && !upElsewhere.isEmpty() && node.runsNccl();
+    String state = String.valueOf(down.get(0).port().state());
+    String outcome =
+        cutOff
+            ? " NCCL falls back to sockets there, and cannot connect to the other nodes."
+            : alone
+                ? " Traffic falls back to TCP sockets."
+                : " The job loses bandwidth, and a rank that is given it will hang.";
+    String fix =
+        state.equals("DOWN")
+            ? "check the cable and the switch port"
+            : "check that a subnet manager is running";
+    return Optional.of(
+        Fault.of(
+                cutOff ? Severity.ERROR : Severity.WARNING,
+                network.fastName()
+                    + (down.size() == 1 ? " port " : " ports ")
+                    + Words.and(Link.labels(down))
+                    + (down.size() == 1 ? " is " : " are ")
+                    + state
+                    + "."
+                    + outcome,
+                alone
+                    ? fix
+                    : fix
+                        + "; if it is unused by design, NCCL_IB_HCA=="
+                        + String.join(",", Link.labels(network.selected())))
+            .about("ports", Network.CHOICE));
+  }
+}

@@ -1,0 +1,46 @@
+package stackprint.internal.diagnosis.network;
+
+import java.util.List;
+import stackprint.internal.diagnosis.rule.Fault;
+import stackprint.internal.diagnosis.rule.Network;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.NodeRule;
+import stackprint.internal.diagnosis.rule.Words;
+import stackprint.internal.model.Component;
+import stackprint.internal.model.Feature;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.Nic;
+
+/** The libfabric that loads was built without the provider for the node's network. */
+public final class ProviderMissing implements NodeRule {
+  @Override
+  public List<Fault> faults(Node node) {
+    Network network = new Network(node);
+    if (!node.runsNccl()
+        || !node.uses(Names.AWS_OFI_NCCL)
+        || !node.uses(Names.LIBFABRIC)
+        || network.behindPlugin().isEmpty()) {
+      return List.of();
+    }
+    Component libfabric = node.component(Names.LIBFABRIC).orElseThrow();
+    boolean efa = !network.nics(Nic.Fabric.EFA).isEmpty();
+    // With no provider known at all, they could not be read, or are loaded from other files.
+    if (libfabric.has(efa ? Feature.EFA : Feature.CXI)
+        || !libfabric.has(efa ? Feature.CXI : Feature.EFA)
+        || node.variables().isSet("FI_PROVIDER_PATH")) {
+      return List.of();
+    }
+    return network
+        .withoutPlugin(
+            Words.named(libfabric)
+                + " was built without the "
+                + (efa ? "efa" : "cxi")
+                + " provider.",
+            "put the system's libfabric, under "
+                + (efa ? "/opt/amazon/efa" : "/opt/cray/libfabric")
+                + ", first in LD_LIBRARY_PATH")
+        .map(fault -> fault.because(Words.chosen(libfabric)).about(Names.LIBFABRIC))
+        .stream()
+        .toList();
+  }
+}

@@ -1,0 +1,34 @@
+package stackprint.internal.diagnosis.network;
+
+import java.util.List;
+import stackprint.internal.diagnosis.rule.Fault;
+import stackprint.internal.diagnosis.rule.Network;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.NodeRule;
+import stackprint.internal.model.Names;
+
+/** The node has InfiniBand or RoCE, and the job has no libibverbs to reach it with. */
+public final class VerbsMissing implements NodeRule {
+  @Override
+  public List<Fault> faults(Node node) {
+    Network network = new Network(node);
+    if (!node.runsNccl()
+        || node.unfollowed()
+        || !network.wantsVerbs()
+        || network.active().isEmpty()
+        || !(node.multiNode() || network.demands("IB"))
+        || node.component(Names.RDMA_CORE).isPresent()
+        || node.libraries().absence(Names.RDMA_CORE).isEmpty()) {
+      return List.of();
+    }
+    String cause = "The loader finds no libibverbs.so.1, so NCCL cannot use " + network.fastName();
+    String fix =
+        "install rdma-core (libibverbs1 and ibverbs-providers) where the job runs, in its image if it has one";
+    Fault fault =
+        network.demands("IB")
+            ? Fault.error(
+                cause + ". It will fail to start, since NCCL_NET=IB allows no other network.", fix)
+            : Fault.warning(cause + ", and falls back to TCP sockets.", fix);
+    return List.of(fault.about(Network.CHOICE));
+  }
+}

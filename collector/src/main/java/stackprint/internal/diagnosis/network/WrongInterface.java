@@ -1,0 +1,66 @@
+package stackprint.internal.diagnosis.network;
+
+import java.util.List;
+import stackprint.internal.diagnosis.rule.Fault;
+import stackprint.internal.diagnosis.rule.Network;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.NodeRule;
+import stackprint.internal.diagnosis.rule.Variables;
+import stackprint.internal.diagnosis.rule.Words;
+import stackprint.internal.model.Severity;
+import stackprint.internal.model.View;
+
+/** NCCL will listen on a loopback or a container's bridge, which its peers cannot reach. */
+public final class WrongInterface implements NodeRule {
+  private static final String IFNAME = "NCCL_SOCKET_IFNAME";
+
+  @Override
+  public List<Fault> faults(Node node) {
+    if (!node.multiNode() || !node.runsNccl()) {
+      return List.of();
+    }
+    Network network = new Network(node);
+    boolean logged = node.view() == View.LOGGED;
+    List<String> chosen = logged ? List.copyOf(node.ownInterfaces()) : network.sockets();
+    List<String> local = chosen.stream().filter(Network::isLocal).toList();
+    List<String> real =
+        (logged ? chosen : network.interfaces())
+            .stream().filter(name -> !Network.isLocal(name)).toList();
+    // Inside a container, an interface with such a name may be the only way out.
+    if (local.isEmpty()
+        || (real.isEmpty() && !local.contains("lo"))
+        || (!logged && network.ifnames().isEmpty() && real.isEmpty())) {
+      return List.of();
+    }
+    Variables variables = node.variables();
+    boolean first = Network.isLocal(chosen.get(0));
+    boolean overSockets =
+        logged
+            ? "Socket".equals(node.settings().launch().network())
+            : !network.hasFast() || network.verbsOff();
+    Severity severity =
+        chosen.equals(List.of("lo"))
+            ? Severity.ERROR
+            : first || overSockets ? Severity.WARNING : Severity.NOTE;
+    String lead =
+        logged
+            ? "NCCL listens on "
+            : network.ifnames().isPresent()
+                ? variables.setting(IFNAME) + " has NCCL listen on "
+                : "With " + IFNAME + " unset, NCCL listens on ";
+    return List.of(
+        Fault.of(
+                node.spansMachines() ? severity : Severity.NOTE,
+                lead
+                    + Words.and(local)
+                    + ", which other nodes cannot reach. "
+                    + (severity == Severity.ERROR
+                        ? "A job on several nodes cannot start."
+                        : "A job on several nodes can hang as it connects."),
+                IFNAME
+                    + "="
+                    + (real.isEmpty() ? "the interface that joins the nodes" : real.get(0)))
+            .because(variables.origin(IFNAME))
+            .about(IFNAME));
+  }
+}

@@ -1,0 +1,118 @@
+package stackprint.internal.diagnosis.peers;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import stackprint.internal.diagnosis.rule.Fault;
+import stackprint.internal.diagnosis.rule.Job;
+import stackprint.internal.diagnosis.rule.JobRule;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.Split;
+import stackprint.internal.diagnosis.rule.Words;
+import stackprint.internal.model.Component;
+import stackprint.internal.model.Feature;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.Severity;
+
+/** Nodes have one version of a component, but builds of it that do not go together. */
+public final class BuildDiffers implements JobRule {
+  /** One way in which builds differ. */
+  private record Trait(
+      String component,
+      Severity severity,
+      String outcome,
+      Function<Component, Optional<String>> words) {}
+
+  @Override
+  public List<Fault> faults(Job job) {
+    List<Fault> faults = new ArrayList<>();
+    if (job.nodes().size() < 2) {
+      return faults;
+    }
+    for (Trait trait : traits()) {
+      String name = trait.component();
+      Function<Node, String> release =
+          node -> node.hardware().arch() + " " + node.component(name).map(Component::version);
+      for (List<Node> peers : job.by(node -> node.component(name).isPresent(), release)) {
+        Split split = Split.of(peers, node -> node.component(name).flatMap(trait.words()));
+        if (split.differs()) {
+          String title = Words.named(split.norm().first().component(name).orElseThrow());
+          faults.add(
+              Fault.of(
+                      trait.severity(),
+                      split.sentence("has", "have", title) + " " + trait.outcome(),
+                      split.fix("use one build of " + Names.title(name) + " on every node"))
+                  .about(name + " version")
+                  .on(split.culprits())
+                  .atMost(job.gravest()));
+        }
+      }
+    }
+    return faults;
+  }
+
+  private static List<Trait> traits() {
+    String features = "Each build turns on the features that its CUDA has.";
+    return List.of(
+        feature(
+            Names.OPENMPI,
+            Feature.ZLIB,
+            "zlib",
+            Severity.ERROR,
+            "A build without it cannot unpack the other's launch messages."),
+        feature(
+            Names.OPENMPI,
+            Feature.PMI,
+            "PMI-2",
+            Severity.NOTE,
+            "They start under different launchers."),
+        feature(
+            Names.LIBFABRIC,
+            Feature.EFA,
+            "the efa provider",
+            Severity.WARNING,
+            "Ranks may choose different providers."),
+        feature(
+            Names.LIBFABRIC,
+            Feature.CXI,
+            "the cxi provider",
+            Severity.WARNING,
+            "Ranks may choose different providers."),
+        new Trait(
+            Names.NCCL,
+            Severity.WARNING,
+            "NCCL's own check does not see that.",
+            nccl ->
+                Optional.ofNullable(nccl.built().revision())
+                    .map(revision -> "built from commit " + revision)),
+        new Trait(
+            Names.NCCL,
+            Severity.WARNING,
+            features,
+            nccl ->
+                Optional.ofNullable(nccl.built().cuda()).map(cuda -> "built with CUDA " + cuda)),
+        feature(Names.NCCL, Feature.TRACE, "tracing", Severity.NOTE, "A tracing build is slower."),
+        // NCCL words its "no plugin" line anew every few releases, which a log's reader records.
+        new Trait(
+            Names.NCCL,
+            Severity.WARNING,
+            "So they run different releases, though the log names none.",
+            nccl ->
+                nccl.version() == null && nccl.path() == null
+                    ? Optional.ofNullable(nccl.versionFrom())
+                    : Optional.empty()));
+  }
+
+  private static Trait feature(
+      String component, Feature feature, String name, Severity severity, String outcome) {
+    return new Trait(
+        component,
+        severity,
+        outcome,
+        build ->
+            build.path() == null
+                ? Optional.empty()
+                : Optional.of((build.has(feature) ? "built with " : "built without ") + name));
+  }
+}

@@ -1,0 +1,37 @@
+package stackprint.internal.diagnosis.peers;
+
+import java.util.List;
+import java.util.Optional;
+import stackprint.internal.diagnosis.rule.Fault;
+import stackprint.internal.diagnosis.rule.Job;
+import stackprint.internal.diagnosis.rule.JobRule;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.Split;
+import stackprint.internal.model.Names;
+
+/** Before 2.22.3, NCCL tunes by each rank's own CPU vendor, and never compares them. */
+public final class CpusDiffer implements JobRule {
+  @Override
+  public List<Fault> faults(Job job) {
+    List<Node> old =
+        job.where(
+            node ->
+                node.runsNccl()
+                    && node.atLeast(Names.NCCL, "2.18")
+                    && node.before(Names.NCCL, "2.22.3"));
+    Split split =
+        Split.of(
+            old,
+            node ->
+                Optional.ofNullable(node.hardware().cpuVendor()).map(vendor -> vendor + " CPUs"));
+    if (!split.differs()) {
+      return List.of();
+    }
+    return List.of(
+        Fault.warning(
+                split.sentence("has", "have", "")
+                    + " This NCCL tunes by CPU vendor, so ranks may choose different algorithms and hang.",
+                split.fix("use NCCL 2.22.3 or later"))
+            .on(split.culprits()));
+  }
+}

@@ -1,0 +1,64 @@
+package stackprint.internal.diagnosis.peers;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import stackprint.internal.diagnosis.rule.Fault;
+import stackprint.internal.diagnosis.rule.Job;
+import stackprint.internal.diagnosis.rule.JobRule;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.Split;
+import stackprint.internal.diagnosis.rule.Words;
+import stackprint.internal.model.Severity;
+
+/** Machines of one make have different numbers or models of GPUs. */
+public final class GpusDiffer implements JobRule {
+  @Override
+  public List<Fault> faults(Job job) {
+    List<Fault> faults = new ArrayList<>();
+    for (List<Node> peers : job.by(node -> node.hardware().gpus() != null, Node::machine)) {
+      Split split = Split.of(peers, node -> Optional.of(gpus(node)));
+      if (!split.differs()) {
+        continue;
+      }
+      Set<String> models = new TreeSet<>();
+      peers.forEach(node -> models.addAll(node.gpuModels()));
+      boolean lost = models.size() == 1;
+      boolean used =
+          peers.stream()
+              .anyMatch(node -> !node.gpus().isEmpty() && (node.runsNccl() || node.runsCuda()));
+      // A GPU that has fallen off the bus is a fault in itself; a node with none may be a CPU node.
+      boolean allHaveSome = peers.stream().noneMatch(Node::lacksGpus);
+      Severity severity = !used || !allHaveSome ? Severity.NOTE : Severity.WARNING;
+      faults.add(
+          Fault.of(
+                  severity,
+                  split.sentence("has", "have", "")
+                      + (lost
+                          ? " Ranks will share a GPU, or find none."
+                          : " Every collective will wait for the slowest."),
+                  split.fix(
+                      lost
+                          ? "look for Xid lines in dmesg on the nodes with fewer"
+                          : "ask for one kind of GPU, with --constraint or --gres"))
+              .on(split.culprits())
+              .atMost(lost ? Severity.WARNING : job.gravest()));
+    }
+    return faults;
+  }
+
+  private static String gpus(Node node) {
+    List<String> kinds = new ArrayList<>();
+    for (String model : node.gpuModels()) {
+      long count =
+          node.gpus().stream()
+              .filter(gpu -> model.equals(Objects.requireNonNullElse(gpu.model(), gpu.vendor())))
+              .count();
+      kinds.add(count + " " + model + (count == 1 ? " GPU" : " GPUs"));
+    }
+    return kinds.isEmpty() ? "no GPU" : Words.and(kinds);
+  }
+}

@@ -1,0 +1,47 @@
+package stackprint.internal.diagnosis.peers;
+
+import java.util.List;
+import stackprint.internal.diagnosis.rule.Complaint;
+import stackprint.internal.diagnosis.rule.Fault;
+import stackprint.internal.diagnosis.rule.Job;
+import stackprint.internal.diagnosis.rule.JobRule;
+import stackprint.internal.diagnosis.rule.Network;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.Split;
+import stackprint.internal.diagnosis.rule.Words;
+import stackprint.internal.model.Names;
+
+/** NCCL takes different networks on different nodes. */
+public final class NetworkDiffers implements JobRule {
+  @Override
+  public List<Fault> faults(Job job) {
+    if (job.nodes().size() < 2) {
+      return List.of();
+    }
+    // aws-ofi-nccl and the SHARP plugin rename their networks between releases.
+    Split split =
+        Split.of(
+            job.nodes(),
+            node -> new Network(node).taken().map(name -> name.replaceAll("^AWS |_v\\d+$", "")));
+    if (!split.differs()) {
+      return List.of();
+    }
+    Fault fault =
+        Fault.error(
+            split.sentence("uses", "use", "network")
+                + " Ranks on different networks cannot connect.",
+            split.fix("give every node the same plugin, devices and NCCL variables"));
+    for (Split.Side side : split.sides()) {
+      Node node = side.first();
+      if (side.value().equals("Socket") && node.libraries().absence(Names.RDMA_CORE).isPresent()) {
+        fault = fault.because(Words.nodes(node.names()) + " could not open libibverbs.");
+      }
+      for (Complaint complaint : Complaint.of(node)) {
+        if (complaint.row().get("cause").equals(Network.CHOICE)) {
+          fault = fault.because(Words.nodes(node.names()) + ": " + complaint.row().get("message"));
+        }
+      }
+    }
+    return List.of(fault.about(Network.CHOICE).on(split.culprits()));
+  }
+}

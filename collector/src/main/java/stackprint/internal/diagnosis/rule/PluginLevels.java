@@ -1,0 +1,44 @@
+package stackprint.internal.diagnosis.rule;
+
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.IntStream;
+import stackprint.internal.model.Component;
+import stackprint.internal.model.Table;
+
+/** The levels of the plugin interfaces that an NCCL accepts: as its file says, else by release. */
+public final class PluginLevels {
+  private PluginLevels() {}
+
+  public static List<Integer> net(Component nccl) {
+    return nccl.built().netLevels().isEmpty() ? released(nccl, "net") : nccl.built().netLevels();
+  }
+
+  public static List<Integer> tuner(Component nccl) {
+    return nccl.built().tunerLevels().isEmpty()
+        ? released(nccl, "tuner")
+        : nccl.built().tunerLevels();
+  }
+
+  /** "v6 to v10". */
+  public static String range(List<Integer> levels) {
+    return "v"
+        + Collections.min(levels)
+        + (levels.size() == 1 ? "" : " to v" + Collections.max(levels));
+  }
+
+  private static List<Integer> released(Component nccl, String column) {
+    String range = "";
+    for (Table.Row row : Table.read(PluginLevels.class, "plugin-levels.tsv")) {
+      if (nccl.version() != null && nccl.version().atLeast(row.get("from"))) {
+        range = row.get(column);
+      }
+    }
+    String[] ends = range.split("-");
+    return range.isEmpty()
+        ? List.of()
+        : IntStream.rangeClosed(Integer.parseInt(ends[0]), Integer.parseInt(ends[ends.length - 1]))
+            .boxed()
+            .toList();
+  }
+}

@@ -1,0 +1,180 @@
+package stackprint.internal.diagnosis.site;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import stackprint.internal.config.TypedFile;
+import stackprint.internal.diagnosis.rule.Network;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.Variables;
+import stackprint.internal.diagnosis.rule.Words;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.Nic;
+import stackprint.internal.model.Spelling;
+import stackprint.internal.model.Version;
+
+/**
+ * Terms joined by "and" or commas, in any letter case: {@code nccl >= 2.27}, {@code efa}, {@code
+ * multi-node}, {@code product = p5}, {@code NAME = value}, each perhaps after "not".
+ */
+record Condition(List<Term> terms) {
+  static final Condition ALWAYS = new Condition(List.of());
+
+  private static final List<String> OPERATORS = List.of(">=", "<=", "==", "!=", ">", "<", "=");
+  private static final List<String> FACTS =
+      List.of("efa", "slingshot", "infiniband", "roce", "multi-node");
+
+  /** One term. A fact such as "efa" has an empty operator and value. */
+  record Term(boolean negated, String subject, String operator, String value) {
+    boolean isVersion() {
+      return Names.ALL.contains(subject);
+    }
+
+    /** None for a component whose version is not known. */
+    Optional<Boolean> holds(Node node) {
+      Optional<Boolean> holds =
+          isVersion() ? node.version(subject).map(this::admits) : Optional.of(isSo(node));
+      return holds.map(so -> so != negated);
+    }
+
+    /** A version stands for its series: 2.26.5 is "= 2.26" and "<= 2.26". */
+    private boolean admits(Version version) {
+      boolean within = version.within(Version.of(value));
+      return switch (operator) {
+        case ">=" -> version.atLeast(value);
+        case ">" -> version.atLeast(value) && !within;
+        case "<=" -> version.before(value) || within;
+        case "<" -> version.before(value);
+        case "!=" -> !within;
+        default -> within;
+      };
+    }
+
+    private boolean isSo(Node node) {
+      if (operator.isEmpty()) {
+        return subject.equals("multi-node")
+            ? node.multiNode()
+            : !new Network(node)
+                .nics(Nic.Fabric.valueOf(subject.toUpperCase(Locale.ROOT)))
+                .isEmpty();
+      }
+      String actual =
+          subject.equals("product")
+              ? String.valueOf(node.hardware().product())
+              : node.variables().value(subject).orElse("");
+      boolean equal =
+          actual.equalsIgnoreCase(value)
+              || (subject.equals("product") && actual.split("\\.")[0].equalsIgnoreCase(value));
+      return equal != operator.equals("!=");
+    }
+
+    @Override
+    public String toString() {
+      return (negated ? "not " : "")
+          + (operator.isEmpty() ? subject : subject + " " + operator + " " + value);
+    }
+  }
+
+  static Condition parse(TypedFile.Line line, String text) {
+    List<Term> terms = new ArrayList<>();
+    String plain =
+        text.replace("\u2265", ">=").replace("\u2264", "<=").replace("\"", "").replace("'", "");
+    for (String part : plain.split("(?i),|\\s+and\\s+")) {
+      if (!part.isBlank()) {
+        terms.add(term(line, part.strip()));
+      }
+    }
+    if (terms.isEmpty()) {
+      throw line.fault("expected a condition, such as nccl >= 2.26");
+    }
+    return new Condition(terms);
+  }
+
+  private static Term term(TypedFile.Line line, String typed) {
+    boolean negated = typed.regionMatches(true, 0, "not ", 0, "not ".length());
+    String text = negated ? typed.substring("not ".length()).strip() : typed;
+    for (String operator : OPERATORS) {
+      int at = text.indexOf(operator);
+      if (at > 0) {
+        return comparison(
+            line,
+            negated,
+            text.substring(0, at).strip(),
+            operator.equals("==") ? "=" : operator,
+            text.substring(at + operator.length()).strip());
+      }
+    }
+    String fact = text.toLowerCase(Locale.ROOT);
+    if (!FACTS.contains(fact)) {
+      throw line.fault(
+          "\""
+              + text
+              + "\" is no condition; write a comparison such as nccl >= 2.26, or one of "
+              + Words.or(FACTS));
+    }
+    return new Term(negated, fact, "", "");
+  }
+
+  private static Term comparison(
+      TypedFile.Line line, boolean negated, String subject, String operator, String value) {
+    boolean equality = operator.equals("=") || operator.equals("!=");
+    if (equality && subject.equalsIgnoreCase("product")) {
+      return new Term(negated, "product", operator, value);
+    }
+    if (equality
+        && subject.contains("_")
+        && Variables.isName(subject)
+        && !Names.ALL.contains(spelt(subject))) {
+      return new Term(negated, Profile.variable(subject), operator, value);
+    }
+    return new Term(negated, component(line, subject), operator, version(line, value).toString());
+  }
+
+  static String component(TypedFile.Line line, String typed) {
+    String name = spelt(typed);
+    if (!Names.ALL.contains(name)) {
+      throw line.fault(
+          "there is no component "
+              + typed
+              + Spelling.nearest(name, Names.ALL)
+                  .map(near -> "; did you mean " + near + "?")
+                  .orElse(""));
+    }
+    return name;
+  }
+
+  private static String spelt(String component) {
+    return component.toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+
+  static Version version(TypedFile.Line line, String typed) {
+    Version version = Version.of(typed.replaceFirst("^[vV]", ""));
+    if (!version.numbered() || typed.contains(" ")) {
+      throw line.fault("\"" + typed + "\" is not a version");
+    }
+    return version;
+  }
+
+  /** False where a version that it turns on is not known. */
+  boolean holds(Node node) {
+    return terms.stream().allMatch(term -> term.holds(node).orElse(false));
+  }
+
+  /** The components for want of whose versions it cannot be told. */
+  List<String> undecided(Node node) {
+    return terms.stream().allMatch(term -> term.holds(node).orElse(true))
+        ? terms.stream()
+            .filter(term -> term.holds(node).isEmpty())
+            .map(Term::subject)
+            .distinct()
+            .toList()
+        : List.of();
+  }
+
+  @Override
+  public String toString() {
+    return terms.stream().map(Term::toString).collect(Collectors.joining(" and "));
+  }
+}

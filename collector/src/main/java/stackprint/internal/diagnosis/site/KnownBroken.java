@@ -1,0 +1,47 @@
+package stackprint.internal.diagnosis.site;
+
+import java.util.ArrayList;
+import java.util.List;
+import stackprint.internal.diagnosis.rule.Fault;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.NodeRule;
+import stackprint.internal.diagnosis.rule.Words;
+import stackprint.internal.model.Component;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.Severity;
+import stackprint.internal.model.View;
+
+/** The catalogue knows that these releases do not work together, or on this hardware. */
+public record KnownBroken(Catalogue catalogue) implements NodeRule {
+  @Override
+  public List<Fault> faults(Node node) {
+    List<Fault> faults = new ArrayList<>();
+    for (Catalogue.Defect defect : catalogue.defects()) {
+      if (defect.condition().holds(node)) {
+        List<Component> parts =
+            defect.condition().terms().stream()
+                .filter(Condition.Term::isVersion)
+                .map(Condition.Term::subject)
+                .distinct()
+                .map(name -> node.component(name).orElseThrow())
+                .toList();
+        boolean ofNccl = parts.stream().anyMatch(part -> part.name().contains("nccl"));
+        boolean used =
+            node.view() == View.HOST
+                ? parts.stream().allMatch(part -> Names.OF_THE_HOST.contains(part.name()))
+                : !ofNccl || node.runsNccl();
+        String outcome = defect.outcome() + (defect.outcome().endsWith(".") ? "" : ".");
+        faults.add(
+            Fault.of(
+                    used ? Severity.WARNING : Severity.NOTE,
+                    String.join(" with ", parts.stream().map(Words::named).toList())
+                        + " is known to be broken here. "
+                        + outcome,
+                    defect.fix())
+                .because(Words.chosen(parts.get(0)))
+                .about(parts.get(0).name(), parts.get(0).name() + " release"));
+      }
+    }
+    return faults;
+  }
+}

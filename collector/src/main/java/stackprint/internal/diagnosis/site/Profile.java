@@ -1,0 +1,215 @@
+package stackprint.internal.diagnosis.site;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+import stackprint.internal.config.Config;
+import stackprint.internal.config.DiagnosisKey;
+import stackprint.internal.config.TypedFile;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.Variables;
+import stackprint.internal.diagnosis.rule.Words;
+import stackprint.internal.model.BadInput;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.Spelling;
+import stackprint.internal.model.Table;
+
+/**
+ * The variables that are recommended for one kind of cluster, each with its condition and reason.
+ */
+public final class Profile {
+  public static final List<String> BUILT_IN =
+      List.of("alps", "slingshot", "efa", "infiniband", "roce");
+
+  /**
+   * One line.
+   *
+   * @param value null where the variable should not be set
+   * @param when its condition in words; empty if it has none
+   */
+  public record Advice(String name, @Nullable String value, String when, String reason) {
+    /** The line for a shell. */
+    public String command() {
+      return value == null ? "unset " + name : "export " + Words.setting(name, value);
+    }
+  }
+
+  /** Most nodes rightly have none of these, so their absence is not worth a word. */
+  private static final List<String> RARE = List.of(Names.RCCL, Names.EFA_INSTALLER);
+
+  private record Entry(Advice advice, Condition condition) {}
+
+  private final String name;
+  private final List<Entry> entries;
+
+  private Profile(String name, List<Entry> entries) {
+    this.name = name;
+    this.entries = entries;
+  }
+
+  /**
+   * A built-in profile, or a file. A relative path is also tried beside the site's configuration,
+   * with and without ".profile".
+   */
+  public static Profile named(String name, Config config) {
+    if (BUILT_IN.contains(name.toLowerCase(Locale.ROOT))) {
+      return builtIn(name.toLowerCase(Locale.ROOT));
+    }
+    List<Path> places = new ArrayList<>(List.of(Path.of(name)));
+    config
+        .file()
+        .ifPresent(
+            site ->
+                places.addAll(
+                    List.of(site.resolveSibling(name), site.resolveSibling(name + ".profile"))));
+    for (Path place : places) {
+      if (Files.exists(place)
+          || (name.contains("/") && place.equals(places.get(places.size() - 1)))) {
+        return new Profile(
+            name, parse(TypedFile.read(Files.exists(place) ? place : places.get(0))));
+      }
+    }
+    throw new BadInput(
+        "there is no profile or file "
+            + name
+            + Spelling.nearest(name, BUILT_IN)
+                .map(near -> "; did you mean " + near + "?")
+                .orElse("; the profiles are " + Words.and(BUILT_IN)));
+  }
+
+  /** The profile that the site's configuration names, if it names one. */
+  public static Optional<Profile> ofSite(Config config) {
+    return config
+        .optional(DiagnosisKey.PROFILE)
+        .map(
+            name -> {
+              if (BUILT_IN.contains(name.toLowerCase(Locale.ROOT))) {
+                return named(name, config);
+              }
+              // Never from the current folder, which is the user's.
+              Path file = config.path(DiagnosisKey.PROFILE).orElseThrow();
+              Path found = Files.exists(file) ? file : Path.of(file + ".profile");
+              if (!Files.exists(found)) {
+                throw config.fault(
+                    DiagnosisKey.PROFILE,
+                    "must be "
+                        + String.join(", ", BUILT_IN)
+                        + " or a file, and there is no "
+                        + file);
+              }
+              return new Profile(name, parse(TypedFile.read(found)));
+            });
+  }
+
+  private static Profile builtIn(String name) {
+    return new Profile(
+        name, parse(TypedFile.parse(name, Table.resource(Profile.class, name + ".profile"))));
+  }
+
+  /** With the lines that turn the AWS tuner on or off, under its own. */
+  public Profile withTuner(boolean on) {
+    List<Entry> all = new ArrayList<>(builtIn(on ? "tuner-on" : "tuner-off").entries);
+    all.addAll(entries);
+    return new Profile(name, all);
+  }
+
+  private static List<Entry> parse(List<TypedFile.Line> lines) {
+    List<Entry> entries = new ArrayList<>();
+    for (TypedFile.Line line : lines) {
+      List<String> fields = Columns.of(line);
+      TypedFile.Line head =
+          new TypedFile.Line(
+              line.file(), line.number(), fields.get(0).replaceFirst("(?i)^export\\s+", ""));
+      boolean unset = head.text().matches("(?i)unset\\s+.*");
+      if (!unset && !head.text().contains("=")) {
+        throw line.fault("expected NAME=value, unset NAME or Include=PROFILE");
+      }
+      String variable = unset ? line.unquoted(head.text().substring("unset".length())) : head.key();
+      if (variable.equalsIgnoreCase("Include")) {
+        String base = head.value().toLowerCase(Locale.ROOT);
+        if (!BUILT_IN.contains(base)) {
+          throw line.fault(
+              "Include takes " + Words.or(BUILT_IN) + ", not \"" + head.value() + "\"");
+        }
+        entries.addAll(builtIn(base).entries);
+        continue;
+      }
+      if (!Variables.isName(variable)) {
+        throw line.fault("\"" + variable + "\" is not the name of a variable");
+      }
+      boolean conditional = fields.size() > 1 && fields.get(1).matches("(?i)if\\s.*");
+      if (fields.size() > (conditional ? 3 : 2)) {
+        throw line.fault("expected NAME=value | if CONDITION | reason");
+      }
+      Condition condition =
+          conditional
+              ? Condition.parse(line, fields.get(1).substring("if".length()))
+              : Condition.ALWAYS;
+      String reason = fields.size() > (conditional ? 2 : 1) ? fields.get(fields.size() - 1) : "";
+      entries.add(
+          new Entry(
+              new Advice(
+                  variable(variable), unset ? null : head.value(), condition.toString(), reason),
+              condition));
+    }
+    return entries;
+  }
+
+  /** The name in its reader's letter case: Open MPI's and PMIx's parameters are lower case. */
+  static String variable(String typed) {
+    String upper = typed.toUpperCase(Locale.ROOT);
+    int parameter = upper.indexOf("_MCA_") + "_MCA_".length();
+    return upper.contains("_MCA_")
+        ? upper.substring(0, parameter) + upper.substring(parameter).toLowerCase(Locale.ROOT)
+        : upper;
+  }
+
+  public String name() {
+    return name;
+  }
+
+  /** Every line that can take effect, whatever the versions. */
+  public List<Advice> all() {
+    List<Advice> all = new ArrayList<>();
+    for (Entry entry : entries) {
+      all.removeIf(
+          earlier ->
+              earlier.name().equals(entry.advice().name()) && entry.advice().when().isEmpty());
+      all.add(entry.advice());
+    }
+    return all;
+  }
+
+  /** The lines that hold on a node. Of two for one variable, the later counts. */
+  public List<Advice> on(Node node) {
+    Map<String, Advice> chosen = new LinkedHashMap<>();
+    entries.stream()
+        .filter(entry -> entry.condition().holds(node))
+        .forEach(entry -> chosen.put(entry.advice().name(), entry.advice()));
+    return List.copyOf(chosen.values());
+  }
+
+  /** By component, the variables that were left out because the node has no version of it. */
+  public Map<String, Set<String>> undecided(Node node) {
+    Map<String, Set<String>> skipped = new TreeMap<>();
+    for (Entry entry : entries) {
+      entry.condition().undecided(node).stream()
+          .filter(component -> !RARE.contains(component))
+          .forEach(
+              component ->
+                  skipped
+                      .computeIfAbsent(component, key -> new TreeSet<>())
+                      .add(entry.advice().name()));
+    }
+    return skipped;
+  }
+}

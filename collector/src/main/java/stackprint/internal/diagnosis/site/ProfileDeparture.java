@@ -1,0 +1,88 @@
+package stackprint.internal.diagnosis.site;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import stackprint.internal.diagnosis.rule.Fault;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.SettingRule;
+import stackprint.internal.diagnosis.rule.Variables;
+import stackprint.internal.diagnosis.rule.Words;
+import stackprint.internal.model.Severity;
+import stackprint.internal.model.View;
+
+/** The job's variables depart from a profile. */
+public record ProfileDeparture(Optional<Profile> profile, Severity severity)
+    implements SettingRule {
+  /**
+   * A fingerprint records these whenever they are set. Any other that it lacks may be set all the
+   * same.
+   */
+  static final List<String> RECORDED =
+      List.of(
+          "NCCL_",
+          "RCCL_",
+          "OFI_NCCL_",
+          "TORCH_NCCL_",
+          "FI_",
+          "UCX_",
+          "CUDA_CACHE_DISABLE",
+          "HSA_FORCE_FINE_GRAIN_PCIE",
+          "MPICH_GPU_SUPPORT_ENABLED");
+
+  @Override
+  public List<Fault> faults(Node node) {
+    if (profile.isEmpty() || !node.readsNccl() || node.view() == View.LOGGED) {
+      return List.of();
+    }
+    Variables variables = node.variables();
+    List<String> departures = new ArrayList<>();
+    List<String> reasons = new ArrayList<>();
+    for (Profile.Advice advice : profile.get().on(node)) {
+      String name = advice.name();
+      Optional<String> actual =
+          variables.value(name).or(() -> node.ownValues(name).stream().findFirst());
+      if ((actual.isPresent() || RECORDED.stream().anyMatch(name::startsWith))
+          && !follows(advice, actual)) {
+        departures.add(
+            actual.isEmpty()
+                ? Words.setting(name, Objects.requireNonNull(advice.value())) + " is not set"
+                : Words.setting(name, actual.get())
+                    + " should be "
+                    + Objects.requireNonNullElse(advice.value(), "unset"));
+        if (actual.isPresent() && !advice.reason().isEmpty()) {
+          reasons.add(name + ": " + advice.reason() + (advice.reason().endsWith(".") ? "" : "."));
+        }
+      }
+    }
+    if (departures.isEmpty()) {
+      return List.of();
+    }
+    String name = profile.get().name();
+    return List.of(
+        Fault.of(
+                severity,
+                Words.count(departures.size(), "departure")
+                    + " from the "
+                    + name
+                    + " profile: "
+                    + String.join("; ", departures)
+                    + ".",
+                "eval \"$(stackprint env "
+                    + Words.setting("--profile", name).replaceFirst("=", " ")
+                    + ")\"")
+            .because(String.join(" ", reasons)));
+  }
+
+  private static boolean follows(Profile.Advice advice, Optional<String> actual) {
+    String wanted = advice.value();
+    if (wanted == null || actual.isEmpty()) {
+      return wanted == null && actual.isEmpty();
+    }
+    boolean anyCase =
+        Set.of("NCCL_ALGO", "NCCL_PROTO", "NCCL_NET", "NCCL_DEBUG").contains(advice.name());
+    return anyCase ? wanted.equalsIgnoreCase(actual.get()) : wanted.equals(actual.get());
+  }
+}

@@ -1,0 +1,50 @@
+package stackprint.internal.diagnosis.variables;
+
+import java.util.List;
+import java.util.Optional;
+import stackprint.internal.diagnosis.rule.Fault;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.SettingRule;
+import stackprint.internal.diagnosis.rule.Variables;
+import stackprint.internal.model.NamedFile;
+import stackprint.internal.model.Severity;
+
+/** NCCL_GRAPH_FILE fixes the rings for a set of GPUs, and the job has fewer. */
+public final class GraphMismatch implements SettingRule {
+  private static final String GRAPH = "NCCL_GRAPH_FILE";
+
+  @Override
+  public List<Fault> faults(Node node) {
+    Variables variables = node.variables();
+    if (!variables.isSet(GRAPH) || !node.runsNccl()) {
+      return List.of();
+    }
+    Optional<Integer> listed =
+        Optional.ofNullable(node.settings().files().get(GRAPH))
+            .map(NamedFile::gpus)
+            .filter(count -> count > 0);
+    int wanted = listed.orElse(node.gpus().size());
+    int given =
+        node.ownValues("CUDA_VISIBLE_DEVICES").stream()
+            .mapToInt(devices -> devices.split(",").length)
+            .max()
+            .orElse(node.gpus().size());
+    // A launcher may show each of a node's ranks one GPU of its own.
+    boolean perRank = given == 1 && node.gpus().size() > 1;
+    if (given == 0 || given >= wanted || perRank) {
+      return List.of();
+    }
+    return List.of(
+        Fault.of(
+                listed.isPresent() ? Severity.ERROR : Severity.WARNING,
+                variables.setting(GRAPH)
+                    + (listed.isPresent() ? " is a graph of " : " is likely a graph of all ")
+                    + wanted
+                    + " GPUs, but the job has "
+                    + given
+                    + ". NCCL will fail with \"dev not found\".",
+                variables.unset(GRAPH) + "; a topology file can stay")
+            .because(variables.origin(GRAPH))
+            .about(GRAPH));
+  }
+}

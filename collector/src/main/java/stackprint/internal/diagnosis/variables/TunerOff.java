@@ -1,0 +1,107 @@
+package stackprint.internal.diagnosis.variables;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import stackprint.internal.diagnosis.rule.Fault;
+import stackprint.internal.diagnosis.rule.Network;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.PluginLevels;
+import stackprint.internal.diagnosis.rule.SettingRule;
+import stackprint.internal.diagnosis.rule.Variables;
+import stackprint.internal.diagnosis.rule.Words;
+import stackprint.internal.model.Component;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.Nic;
+import stackprint.internal.model.Severity;
+
+/** A tuner plugin is there, or is asked for, and will not choose NCCL's algorithms. */
+public final class TunerOff implements SettingRule {
+  private static final String PLUGIN = "NCCL_TUNER_PLUGIN";
+
+  @Override
+  public List<Fault> faults(Node node) {
+    if (!node.runsNccl() || !node.atLeast(Names.NCCL, "2.19.1") || node.unfollowed()) {
+      return List.of();
+    }
+    Variables variables = node.variables();
+    boolean none = variables.value(PLUGIN).filter("none"::equalsIgnoreCase).isPresent();
+    Optional<Component> tuner =
+        node.component(Names.NCCL_TUNER)
+            .or(() -> node.plugin().filter(plugin -> !plugin.built().tunerLevels().isEmpty()));
+    if (tuner.isEmpty()
+        && variables.isSet(PLUGIN)
+        && !none
+        && node.libraries().absence(Names.NCCL_TUNER).isPresent()) {
+      return List.of(
+          Fault.warning(
+                  "NCCL finds no tuner for " + variables.setting(PLUGIN) + ", and tunes by itself.",
+                  "put the tuner's folder in LD_LIBRARY_PATH, or " + variables.unset(PLUGIN))
+              .because(variables.origin(PLUGIN))
+              .about(PLUGIN));
+    }
+    List<Integer> levels =
+        new ArrayList<>(PluginLevels.tuner(node.component(Names.NCCL).orElseThrow()));
+    List<Integer> offered = tuner.map(found -> found.built().tunerLevels()).orElse(List.of());
+    if (node.uses(Names.NCCL_TUNER)
+        && !levels.isEmpty()
+        && !offered.isEmpty()
+        && Collections.disjoint(levels, offered)) {
+      return List.of(
+          Fault.warning(
+                  "NCCL accepts tuner interface "
+                      + PluginLevels.range(levels)
+                      + ", but the tuner offers "
+                      + PluginLevels.range(offered)
+                      + ", so NCCL skips it.",
+                  "use a tuner made for this NCCL")
+              .because(Words.chosen(tuner.orElseThrow())));
+    }
+    boolean aws =
+        node.atLeast(Names.AWS_OFI_NCCL, "1.8")
+            && !new Network(node).nics(Nic.Fabric.EFA).isEmpty();
+    if (!aws || !node.multiNode()) {
+      return List.of();
+    }
+    if (none
+        || variables
+            .value("OFI_NCCL_TUNER_TYPE")
+            .filter("Internal"::equalsIgnoreCase)
+            .isPresent()) {
+      String name = none ? PLUGIN : "OFI_NCCL_TUNER_TYPE";
+      return List.of(
+          Fault.note(
+              variables.setting(name) + " switches the AWS tuner off.",
+              "if that is not meant, " + variables.unset(name)));
+    }
+    levels.retainAll(offered.isEmpty() ? levels : offered);
+    return overruled(node, levels.isEmpty() ? 0 : Collections.max(levels));
+  }
+
+  /** The tuner declines to start at interface level 1, and from release 1.17 at level 2. */
+  private static List<Fault> overruled(Node node, int level) {
+    Variables variables = node.variables();
+    List<String> names = Stream.of("NCCL_ALGO", "NCCL_PROTO").filter(variables::isSet).toList();
+    if (names.isEmpty()) {
+      return List.of();
+    }
+    boolean off = level == 1 || (level == 2 && node.atLeast(Names.AWS_OFI_NCCL, "1.17"));
+    boolean onlyExcludes =
+        names.stream().allMatch(name -> variables.value(name).orElse("").startsWith("^"));
+    String settings = Words.and(names.stream().map(variables::setting).toList());
+    return List.of(
+        Fault.of(
+                off || !onlyExcludes ? Severity.WARNING : Severity.NOTE,
+                off
+                    ? "With " + settings + ", the AWS tuner switches itself off."
+                    : "With "
+                        + settings
+                        + ", the AWS tuner cannot choose the fastest algorithm and protocol for each size.",
+                Words.and(names.stream().map(variables::unset).toList())
+                    + "; from aws-ofi-nccl 1.7, EFA needs neither")
+            .because(variables.origin(names.get(0)))
+            .about(names.get(0)));
+  }
+}

@@ -1,0 +1,97 @@
+package stackprint.internal.diagnosis.variables;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import stackprint.internal.diagnosis.rule.Fault;
+import stackprint.internal.diagnosis.rule.Network;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.SettingRule;
+import stackprint.internal.diagnosis.rule.Variables;
+import stackprint.internal.diagnosis.rule.Words;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.Nic;
+import stackprint.internal.model.Severity;
+
+/** A variable that older advice recommends now stops libfabric or aws-ofi-nccl. */
+public final class VariableHarmful implements SettingRule {
+  private static final String RDMA = "FI_EFA_USE_DEVICE_RDMA";
+
+  /**
+   * Instance families whose EFA has no RDMA read. Only g4dn is confirmed, by ofiwg/libfabric pull
+   * request 12160.
+   */
+  private static final Set<String> NO_RDMA_READ = Set.of("g4dn", "g5", "p3dn", "c5n");
+
+  @Override
+  public List<Fault> faults(Node node) {
+    List<Fault> faults = new ArrayList<>();
+    Variables variables = node.variables();
+    boolean efa = !new Network(node).nics(Nic.Fabric.EFA).isEmpty();
+    if (efa && node.atLeast(Names.LIBFABRIC, "1.19") && node.uses(Names.LIBFABRIC)) {
+      List<String> fatal =
+          new ArrayList<>(List.of("FI_EFA_MTU_SIZE", "FI_EFA_TX_IOV_LIMIT", "FI_EFA_RX_IOV_LIMIT"));
+      if (node.before(Names.LIBFABRIC, "1.20")) {
+        fatal.add("FI_EFA_SHM_MAX_MEDIUM_SIZE");
+      }
+      fatal.stream()
+          .filter(variables::isSet)
+          .forEach(
+              name ->
+                  faults.add(
+                      Fault.error(
+                              Words.named(node.component(Names.LIBFABRIC).orElseThrow())
+                                  + " aborts when "
+                                  + name
+                                  + " is set.",
+                              variables.unset(name))
+                          .about(name)));
+    }
+    for (String name :
+        List.of(
+            "OFI_NCCL_RDMA_MIN_POSTED_BOUNCE_BUFFERS", "OFI_NCCL_RDMA_MAX_POSTED_BOUNCE_BUFFERS")) {
+      if (variables.isSet(name) && node.runsNccl() && node.atLeast(Names.AWS_OFI_NCCL, "1.15")) {
+        String cause = "From 1.15, aws-ofi-nccl refuses to start when " + name + " is set.";
+        String fix = variables.unset(name) + "; its _EAGER_ and _CONTROL_ forms took its place";
+        faults.add(new Network(node).withoutPlugin(cause, fix).orElse(Fault.warning(cause, fix)));
+      }
+    }
+    if (efa && variables.isSet(RDMA) && node.mayUse(Names.LIBFABRIC)) {
+      deviceRdma(node).ifPresent(fault -> faults.add(fault.about(RDMA)));
+    }
+    if (efa && variables.isSet("RDMAV_FORK_SAFE") && node.mayUse(Names.LIBFABRIC)) {
+      faults.add(
+          Fault.note(
+              "RDMAV_FORK_SAFE can break EFA on newer kernels, and aws-ofi-nccl makes fork safe by itself.",
+              variables.unset("RDMAV_FORK_SAFE")));
+    }
+    return faults;
+  }
+
+  private static Optional<Fault> deviceRdma(Node node) {
+    Variables variables = node.variables();
+    String value = variables.value(RDMA).orElseThrow().toLowerCase(Locale.ROOT);
+    if (Set.of("0", "false", "no", "off").contains(value)) {
+      return Optional.empty();
+    }
+    if (!Set.of("1", "true", "yes", "on").contains(value)) {
+      return Optional.of(
+          Fault.error(
+              variables.setting(RDMA) + " is neither on nor off, and libfabric aborts on that.",
+              variables.unset(RDMA)));
+    }
+    String family = String.valueOf(node.hardware().product()).split("\\.")[0];
+    return NO_RDMA_READ.contains(family)
+        ? Optional.of(
+            Fault.of(
+                family.equals("g4dn") ? Severity.ERROR : Severity.WARNING,
+                variables.setting(RDMA)
+                    + " makes libfabric abort: the EFA device of a "
+                    + family
+                    + " instance has no RDMA read.",
+                variables.unset(RDMA) + "; libfabric turns RDMA on where the device has it"))
+        : Optional.empty();
+  }
+}

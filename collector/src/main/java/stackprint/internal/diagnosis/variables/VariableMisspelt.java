@@ -1,0 +1,124 @@
+package stackprint.internal.diagnosis.variables;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import stackprint.internal.diagnosis.rule.Fault;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.rule.SettingRule;
+import stackprint.internal.diagnosis.rule.Variables;
+import stackprint.internal.diagnosis.rule.Words;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.Severity;
+import stackprint.internal.model.Spelling;
+
+/** A variable looks meant for a library, and no release of any reads it. None of them says so. */
+public final class VariableMisspelt implements SettingRule {
+  /**
+   * Vendors add names under these, so only a name one slip from a known one is taken for a slip.
+   */
+  private static final List<String> OPEN =
+      List.of(
+          "NCCL_FASTRAK_",
+          "NCCL_GPUDIRECTTCPX_",
+          "NCCL_SHIMNET_",
+          "NCCL_GIB_",
+          "NCCL_TESTS_",
+          "TORCH_NCCL_",
+          "FI_CXI_",
+          "FI_EFA_",
+          "FI_OPX_",
+          "FI_PSM3_");
+
+  /** Names that are copied from script to script, and are no slip of the hand. */
+  private static final Map<String, String> FOLKLORE =
+      Map.of(
+          "NCCL_DEBUG_FLAGS", "NCCL_DEBUG",
+          "NCCL_DEBUG_LEVEL", "NCCL_DEBUG",
+          "NCCL_LOG_LEVEL", "NCCL_DEBUG",
+          "NCCL_DEBUG_SUBSYSTEM", "NCCL_DEBUG_SUBSYS",
+          "NCCL_IFNAME", "NCCL_SOCKET_IFNAME",
+          "NCCL_GDR_LEVEL", "NCCL_NET_GDR_LEVEL",
+          "NCCL_PROTOCOL", "NCCL_PROTO",
+          "NCCL_ALGORITHM", "NCCL_ALGO");
+
+  @Override
+  public List<Fault> faults(Node node) {
+    List<Fault> faults = new ArrayList<>();
+    Variables variables = node.variables();
+    for (String name : variables.named("")) {
+      if (concerns(node, name) && Reading.of(name).isEmpty()) {
+        Optional<String> meant = meant(name);
+        if (meant.isPresent()) {
+          faults.add(misspelt(node, name, meant.get()));
+        } else if (name.startsWith("NCCL_") && OPEN.stream().noneMatch(name::startsWith)) {
+          faults.add(
+              Fault.note(
+                      "No known release of NCCL, its plugins or PyTorch reads " + name + ".",
+                      "unless a script reads it, " + variables.unset(name))
+                  .because(variables.origin(name)));
+        }
+      }
+    }
+    return faults;
+  }
+
+  private static boolean concerns(Node node, String name) {
+    String upper = name.toUpperCase(Locale.ROOT);
+    if (upper.startsWith("FI_")) {
+      return node.mayUse(Names.LIBFABRIC);
+    }
+    String head = upper.split("_", -1)[0];
+    // RCCL, HCCL and their kin are libraries of their own.
+    boolean other = head.length() == 4 && head.endsWith("CCL") && !head.startsWith("N");
+    return node.readsNccl()
+        && !other
+        && (upper.contains("NCCL") || Spelling.slips(head, "NCCL") == 1);
+  }
+
+  private static Optional<String> meant(String name) {
+    if (FOLKLORE.containsKey(name)) {
+      return Optional.of(FOLKLORE.get(name));
+    }
+    List<String> read = new ArrayList<>(Reading.names());
+    read.removeIf(known -> Reading.of(known).get(0).reader().equals("label"));
+    // Two slips in a short name make another word: NCCL_TAG is no NCCL_ALGO.
+    boolean strict =
+        name.length() <= "NCCL_".length() + 5
+            || OPEN.stream().anyMatch(name::startsWith)
+            || !name.toUpperCase(Locale.ROOT).matches("(NCCL|OFI|FI)_.*");
+    String upper = name.toUpperCase(Locale.ROOT);
+    return Spelling.nearest(name, read)
+        .filter(near -> !strict || Spelling.slips(upper, near) <= 1)
+        .or(() -> read.stream().filter(known -> words(known).equals(words(upper))).findFirst());
+  }
+
+  private static List<String> words(String name) {
+    return Stream.of(name.split("_")).sorted().toList();
+  }
+
+  private static Fault misspelt(Node node, String name, String meant) {
+    Variables variables = node.variables();
+    String value = variables.value(name).orElse("");
+    // With the right name set as well, nothing that the user wanted is lost.
+    boolean covered = variables.value(meant).filter(value::equals).isPresent();
+    return Fault.of(
+            covered ? Severity.NOTE : Severity.WARNING,
+            name
+                + " has no effect: nothing reads that name. It is likely a misspelling of "
+                + meant
+                + ".",
+            covered ? variables.unset(name) : Words.setting(meant, value))
+        .because(variables.origin(name))
+        .atMost(
+            name.startsWith("NCCL_")
+                    && !FOLKLORE.containsKey(name)
+                    && Spelling.slips(name, meant) > 1
+                ? Vocabulary.certainty(node)
+                : Severity.ERROR)
+        .about(name);
+  }
+}

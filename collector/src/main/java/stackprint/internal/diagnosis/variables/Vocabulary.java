@@ -1,0 +1,42 @@
+package stackprint.internal.diagnosis.variables;
+
+import java.util.ArrayList;
+import java.util.List;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.Severity;
+import stackprint.internal.model.Table;
+import stackprint.internal.model.Version;
+
+/** The words that a variable takes. */
+final class Vocabulary {
+  private static final List<Table.Row> ROWS = Table.read(Vocabulary.class, "words.tsv");
+
+  private Vocabulary() {}
+
+  /** Those that the node's NCCL knows; all of them where its release is not known. */
+  static List<String> of(String variable, Node node) {
+    List<String> words = new ArrayList<>();
+    for (Table.Row row : ROWS) {
+      boolean early = !row.get("first").isEmpty() && node.before(Names.NCCL, row.get("first"));
+      boolean late =
+          !row.get("last").isEmpty()
+              && node.version(Names.NCCL)
+                  .filter(version -> version.compareNumbers(Version.of(row.get("last"))) > 0)
+                  .isPresent();
+      if (row.get("variable").equals(variable) && !early && !late) {
+        words.add(row.get("word"));
+      }
+    }
+    return words;
+  }
+
+  static boolean hasInAnyCase(List<String> words, String word) {
+    return words.stream().anyMatch(word::equalsIgnoreCase);
+  }
+
+  /** An NCCL newer than the tables may know more, so that an unknown word is no certain fault. */
+  static Severity certainty(Node node) {
+    return node.atLeast(Names.NCCL, "2.33") ? Severity.NOTE : Severity.ERROR;
+  }
+}

@@ -1,0 +1,73 @@
+package stackprint.internal.log;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One message of NCCL's: {@code host:pid:tid [device] NCCL INFO text}. Launchers put prefixes of
+ * every shape before it, and pastes join lines, so it is looked for anywhere in a line.
+ */
+record Frame(String host, String pid, String text) {
+  private static final Pattern HEAD =
+      Pattern.compile(
+          "(<[\\w.-]{1,64}+>|(?<![\\w.-])[\\w.-]{1,255}+):(\\d{1,10}+):\\d{1,10}+ ++\\[-?\\d{1,10}+] ++(?:\\S{1,300}:\\d++ ++)?(?:NCCL ++)?(?:INFO|WARN) *+");
+
+  /** A line's messages, and what stands before the first. */
+  record Line(String prefix, List<Frame> frames) {}
+
+  /**
+   * The hosts seen so far tell where a message ends that runs straight into the next one's host.
+   */
+  static Line parse(String line, Set<String> hosts) {
+    List<Frame> frames = new ArrayList<>();
+    String prefix = line;
+    if (!line.contains("INFO") && !line.contains("WARN")) {
+      return new Line(prefix, frames);
+    }
+    Matcher head = HEAD.matcher(line);
+    String host = null;
+    String pid = "";
+    int from = 0;
+    while (head.find()) {
+      boolean follows = host != null || line.substring(0, head.start()).contains("CCL version");
+      String next = follows ? hostAtEnd(head.group(1), hosts, host) : head.group(1);
+      String before = line.substring(from, head.end(1) - next.length());
+      if (host == null) {
+        prefix = before;
+      } else {
+        frames.add(new Frame(host, pid, tidy(before)));
+      }
+      host = next.replaceAll("[<>]", "");
+      pid = head.group(2);
+      from = head.end();
+    }
+    if (host != null) {
+      frames.add(new Frame(host, pid, tidy(line.substring(from))));
+    }
+    return new Line(prefix, frames);
+  }
+
+  /** A new host is taken to be named like one that is known: gpu02 like gpu01. */
+  private static String hostAtEnd(String word, Set<String> hosts, @Nullable String previous) {
+    if (hosts.contains(word)) {
+      return word;
+    }
+    String model = previous != null ? previous : hosts.stream().findFirst().orElse("");
+    String stem = model.replaceFirst("\\d.*", "");
+    int at = stem.isEmpty() ? -1 : word.lastIndexOf(stem);
+    return at > 0
+        ? word.substring(at)
+        : word.replaceFirst("^cuda\\d+\\.\\d(?=[A-Za-z])", "").replaceFirst("^$", word);
+  }
+
+  /** Drops Ray's count of repeats, a table's border, and the next joined line's launcher prefix. */
+  private static String tidy(String text) {
+    int repeats = text.indexOf(" [repeated ");
+    String kept = (repeats < 0 ? text : text.substring(0, repeats)).strip();
+    return (kept.endsWith(" |") ? kept.substring(0, kept.length() - 2) : kept).strip();
+  }
+}

@@ -1,0 +1,277 @@
+package stackprint.internal.log;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import stackprint.internal.diagnosis.rule.Complaint;
+import stackprint.internal.model.Absence;
+import stackprint.internal.model.Build;
+import stackprint.internal.model.Component;
+import stackprint.internal.model.Fingerprint;
+import stackprint.internal.model.Hardware;
+import stackprint.internal.model.Identity;
+import stackprint.internal.model.Launch;
+import stackprint.internal.model.Libraries;
+import stackprint.internal.model.Limits;
+import stackprint.internal.model.LinkFault;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.Settings;
+import stackprint.internal.model.Stack;
+import stackprint.internal.model.Version;
+import stackprint.internal.model.View;
+
+/** What one process, or all those of one node, wrote. */
+final class Witness {
+  private static final Pattern BANNER =
+      Pattern.compile(
+          "([NR])CCL version (?:: )?(\\d+\\.\\d+\\.\\d+)[\\w.-]*+(?:\\+cuda(\\d+\\.\\d+))?");
+  private static final Pattern AWS =
+      Pattern.compile("NET/OFI (?:Initializing|Using) aws-ofi-nccl (\\S+)");
+  private static final Pattern LIBFABRIC =
+      Pattern.compile("NET/OFI Using Libfabric version (\\d\\S*)");
+  private static final Pattern DRIVER =
+      Pattern.compile("(?:cudaDriverVersion|Using CUDA driver version) (\\d{4,5})\\b");
+  private static final Pattern PLUGIN =
+      Pattern.compile("Loaded net plugin (.+?) \\(v(\\d{1,2})\\)|^P2P plugin (?:v\\d+ )?(\\S+)");
+  private static final Pattern NETWORK =
+      Pattern.compile(
+          "^(?:Using (?:internal )?[Nn]etwork|Assigned NET plugin) (AWS Libfabric|[\\w-]+)");
+  private static final Pattern BOOTSTRAP =
+      Pattern.compile(
+          "^(?:Bootstrap ?: Using|NET : Using interface) (?:\\[0])?([\\w.@-]+):([^<\\s]+)<");
+  private static final Pattern VARIABLE =
+      Pattern.compile("^([NR]CCL_\\w+) set (?:by environment )?to (.*)");
+  private static final Pattern NODES = Pattern.compile(" nNodes (\\d{1,6})\\b");
+  private static final Pattern SOUGHT =
+      Pattern.compile("\\(([^()\\s]*\\.so[^()\\s]*)\\)|Could not find:? ([^\\s,]+?)\\.?(?:\\s|$)");
+
+  /** The variables that aws-ofi-nccl sets, and NCCL then reports as the environment's. */
+  private static final Pattern SET_BY_PLUGIN =
+      Pattern.compile("NET/OFI (?:.* )?(?:[Ss]etting|Adding) (NCCL_\\w+)");
+
+  private final Map<String, Component> components = new HashMap<>();
+  private final Map<String, String> variables = new HashMap<>();
+  private final Set<String> notTheUsers = new HashSet<>();
+  private final Map<String, Absence> absent = new TreeMap<>();
+  private final Set<Complaint> complaints = new HashSet<>();
+  private final Set<LinkFault> links = new LinkedHashSet<>();
+  private @Nullable String wording;
+  private @Nullable String network;
+  private @Nullable String transport;
+  private @Nullable String device;
+  private @Nullable String address;
+  private boolean multiNode;
+
+  /** The address in a bootstrap line, which tells apart two nodes of one name. */
+  static Optional<String> addressIn(String text) {
+    return text.contains(" Using ")
+        ? find(BOOTSTRAP, text).map(found -> found.group(2))
+        : Optional.empty();
+  }
+
+  static boolean hasBanner(String text) {
+    return text.contains("CCL version ") && BANNER.matcher(text).find();
+  }
+
+  Optional<String> address() {
+    return Optional.ofNullable(address);
+  }
+
+  boolean multiNode() {
+    return multiNode;
+  }
+
+  boolean hasVersion() {
+    return components.containsKey(Names.NCCL) || components.containsKey(Names.RCCL);
+  }
+
+  /** Takes a banner, with or without a frame. One that names its CUDA is the library's own. */
+  void banner(String text) {
+    find(BANNER, text)
+        .ifPresent(
+            found -> {
+              if (found.group(3) != null || !hasVersion()) {
+                put(
+                    found.group(1).equals("N") ? Names.NCCL : Names.RCCL,
+                    found.group(2),
+                    found.group(3));
+              }
+            });
+  }
+
+  void read(String text) {
+    // Nearly all of a long log is these, and they say nothing of the stack.
+    if (text.startsWith("Channel ") || text.contains("opCount")) {
+      return;
+    }
+    if (text.startsWith("CCL version ", 1)) {
+      banner(text);
+    }
+    if (text.startsWith("NET/")) {
+      readNetwork(text);
+    }
+    find(DRIVER, text)
+        .map(found -> Integer.parseInt(found.group(1)))
+        .ifPresent(code -> put(Names.CUDA_DRIVER, null, code / 1000 + "." + code % 1000 / 10));
+    find(PLUGIN, text)
+        .ifPresent(found -> readPlugin(found.group(1) == null ? found.group(3) : found.group(1)));
+    find(NETWORK, text).ifPresent(found -> network = found.group(1));
+    find(NODES, text).ifPresent(found -> multiNode |= Integer.parseInt(found.group(1)) > 1);
+    find(VARIABLE, text)
+        .ifPresent(
+            found ->
+                variables.put(found.group(1), found.group(2).replaceFirst("^(-?\\d+)\\.$", "$1")));
+    find(BOOTSTRAP, text)
+        .ifPresent(
+            found -> {
+              device = found.group(1);
+              address = found.group(2);
+            });
+    if (text.startsWith("Plugin Path : ")) {
+      components.put(
+          Names.NCCL_NET,
+          Component.of(Names.NCCL_NET, null, text.substring("Plugin Path : ".length()), null));
+    }
+    if (text.contains("Failed to open libibverbs")) {
+      absent.put(Names.RDMA_CORE, new Absence(Names.RDMA_CORE, List.of("libibverbs.so.1"), null));
+    }
+    for (Complaint complaint : Complaint.ALL) {
+      if (complaint.isIn(text)) {
+        complaints.add(complaint);
+      }
+    }
+  }
+
+  private void readNetwork(String text) {
+    find(AWS, text).ifPresent(found -> put(Names.AWS_OFI_NCCL, found.group(1), null));
+    find(LIBFABRIC, text).ifPresent(found -> put(Names.LIBFABRIC, found.group(1), null));
+    find(SET_BY_PLUGIN, text).ifPresent(found -> notTheUsers.add(found.group(1)));
+    if (text.startsWith("NET/OFI")) {
+      readPlugin("Libfabric");
+    }
+    // Before 2.6 there is no "Using network" line.
+    if (text.startsWith("NET/OFI Selected ")
+        || text.startsWith("NET/Socket : Using")
+        || text.startsWith("NET/IB : Using [0]")) {
+      transport =
+          text.startsWith("NET/OFI")
+              ? "AWS Libfabric"
+              : text.startsWith("NET/IB") ? "IB" : "Socket";
+    }
+    if (text.startsWith("NET/Plugin")) {
+      Optional<LinkFault> link = LoaderError.in(text);
+      link.ifPresent(links::add);
+      if (text.contains("No plugin found") || text.contains("Could not find")) {
+        List<String> sought =
+            find(SOUGHT, text)
+                .map(found -> List.of(found.group(found.group(1) == null ? 2 : 1)))
+                .orElse(List.of());
+        absent.merge(
+            Names.NCCL_NET,
+            new Absence(Names.NCCL_NET, sought, null),
+            (first, later) -> first.sought().isEmpty() ? later : first);
+      }
+      wording = wording == null ? LoaderError.releasesThatSay(text).orElse(null) : wording;
+    }
+  }
+
+  private void readPlugin(String title) {
+    String name =
+        title.contains("Libfabric") || title.equals("OFI") ? Names.AWS_OFI_NCCL : Names.NCCL_NET;
+    components.putIfAbsent(name, Component.of(name, null, null, null));
+  }
+
+  private void put(String name, @Nullable String version, @Nullable String cuda) {
+    Component component =
+        Component.of(name, version == null ? null : Version.of(version), null, null);
+    components.put(
+        name,
+        cuda == null
+            ? component
+            : component.withBuild(
+                new Build(Version.of(cuda), null, List.of(), List.of(), List.of(), List.of())));
+  }
+
+  /** Adds what a later process of the same node wrote. */
+  void add(Witness other) {
+    other.components.forEach(
+        (name, component) ->
+            components.merge(
+                name,
+                component,
+                (known, later) ->
+                    later.version() == null && later.build() == null ? known : later));
+    variables.putAll(other.variables);
+    notTheUsers.addAll(other.notTheUsers);
+    absent.putAll(other.absent);
+    complaints.addAll(other.complaints);
+    links.addAll(other.links);
+    wording = other.wording == null ? wording : other.wording;
+    network = other.network == null ? network : other.network;
+    transport = other.transport == null ? transport : other.transport;
+    device = other.device == null ? device : other.device;
+    address = other.address == null ? address : other.address;
+    multiNode |= other.multiNode;
+  }
+
+  Fingerprint fingerprint(String node, String host) {
+    List<Component> loading = new ArrayList<>(components.values());
+    if (!hasVersion()) {
+      loading.add(new Component(Names.NCCL, null, null, null, null, wording, null, List.of()));
+    }
+    if (components.containsKey(Names.AWS_OFI_NCCL)) {
+      loading.removeIf(component -> component.name().equals(Names.NCCL_NET));
+    }
+    loading.sort(Comparator.comparingInt(component -> Names.order(component.name())));
+    Map<String, Absence> missing = new TreeMap<>(absent);
+    // NCCL says that it found none where the plugin is there and will not link.
+    if (!links.isEmpty()
+        || components.containsKey(Names.AWS_OFI_NCCL)
+        || components.containsKey(Names.NCCL_NET)) {
+      missing.remove(Names.NCCL_NET);
+    }
+    Map<String, String> set = new HashMap<>(variables);
+    set.keySet().removeAll(notTheUsers);
+    String id = set.remove("NCCL_HOSTID");
+    Libraries libraries =
+        new Libraries(
+            loading,
+            List.of(),
+            List.of(),
+            List.copyOf(missing.values()),
+            Complaint.ALL.stream().filter(complaints::contains).map(Complaint::asFact).toList(),
+            List.copyOf(links),
+            Map.of());
+    Launch launch =
+        new Launch(null, null, null, null, List.of(), network == null ? transport : network);
+    Identity identity =
+        new Identity(
+            host,
+            null,
+            device == null || address == null ? Map.of() : Map.of(device, List.of(address)),
+            id == null ? Map.of() : Map.of("NCCL_HOSTID", id));
+    return new Fingerprint(
+        node,
+        View.LOGGED,
+        identity,
+        new Stack(
+            Hardware.UNKNOWN,
+            libraries,
+            new Settings(set, List.of(), Map.of(), Limits.UNKNOWN, launch)));
+  }
+
+  private static Optional<Matcher> find(Pattern pattern, String text) {
+    Matcher matcher = pattern.matcher(text);
+    return matcher.find() ? Optional.of(matcher) : Optional.empty();
+  }
+}

@@ -1,0 +1,162 @@
+package stackprint.internal.diagnosis;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static stackprint.internal.diagnosis.Judged.job;
+import static stackprint.internal.diagnosis.Rig.gpu;
+import static stackprint.internal.model.Severity.ERROR;
+import static stackprint.internal.model.Severity.WARNING;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import stackprint.internal.diagnosis.rule.Rule;
+import stackprint.internal.model.Fingerprint;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.Report;
+import stackprint.internal.model.Step;
+
+/** What must hold of any job, tried on seeded ones. */
+class PropertiesTest {
+  private static final int ROUNDS = 150;
+
+  /** Each makes a node differ from a healthy one in a way that a rule between nodes sees. */
+  private static final List<Consumer<Rig>> DIFFERENCES =
+      List.of(
+          rig -> rig.nccl("2.26.2"),
+          rig -> rig.nccl("2.27.7", "12.2"),
+          rig -> rig.driver("565.57.01"),
+          rig -> rig.has("ucx 1.16.0"),
+          rig -> rig.lacks(Names.UCX),
+          rig -> rig.set("NCCL_PROTO=Simple"),
+          rig -> rig.conf("NCCL_BUFFSIZE=8388608"),
+          rig -> rig.gpus(7, "NVIDIA H100 80GB HBM3"),
+          rig -> rig.port("mlx5_1", "ACTIVE", 100),
+          rig -> rig.firmware("28.36.1010"),
+          rig -> rig.roce(1024));
+
+  private static final List<Consumer<Rig>> FAULTS =
+      List.of(
+          rig -> rig.set("NCCL_IB_DISABLE=true"),
+          rig -> rig.set("NCCL_SOCKET_IFNAME=hsn"),
+          rig -> rig.has("nvml 550.54.15"),
+          rig -> rig.memlock = 65536,
+          rig -> rig.port("mlx5_0", "DOWN", 10),
+          rig -> rig.lacks(Names.RDMA_CORE),
+          rig -> rig.net("veth0"),
+          rig -> rig.arch = "aarch64",
+          rig -> rig.acs = true);
+
+  private static final Set<String> BETWEEN_NODES =
+      Rules.plain().stream()
+          .filter(rule -> rule.getClass().getPackageName().endsWith(".peers"))
+          .map(Rule::name)
+          .collect(Collectors.toSet());
+
+  private static Rig healthy() {
+    return gpu().nccl("2.27.7", "12.8").has("ucx 1.18.1");
+  }
+
+  private static Rig spoilt(Random random) {
+    Rig rig = healthy();
+    for (int i = random.nextInt(4); i > 0; i--) {
+      List<Consumer<Rig>> changes = random.nextBoolean() ? DIFFERENCES : FAULTS;
+      rig.with(changes.get(random.nextInt(changes.size())));
+    }
+    return rig;
+  }
+
+  @Test
+  void theOrderOfNodesChangesNoFinding() {
+    Random random = new Random(1);
+    Set<String> seen = new TreeSet<>();
+    for (int round = 0; round < ROUNDS; round++) {
+      List<Rig> kinds = Stream.generate(() -> spoilt(random)).limit(3).toList();
+      List<Fingerprint> nodes = new ArrayList<>();
+      for (int i = 2 + random.nextInt(6); i > 0; i--) {
+        nodes.add(kinds.get(random.nextInt(kinds.size())).named("gpu" + i));
+      }
+      Report report = Judged.of(Step.of(nodes)).report();
+      Collections.shuffle(nodes, random);
+      assertThat(Judged.of(Step.of(nodes)).report()).as("round " + round).isEqualTo(report);
+      report.findings().forEach(finding -> seen.add(finding.rule()));
+    }
+    assertThat(seen).hasSizeGreaterThan(12);
+  }
+
+  @Test
+  void equalNodesRaiseNoFindingBetweenNodes() {
+    Random random = new Random(2);
+    for (int round = 0; round < ROUNDS; round++) {
+      Rig[] nodes = new Rig[2 + random.nextInt(6)];
+      Arrays.fill(nodes, spoilt(random));
+      assertThat(job(nodes).report().findings())
+          .as("round " + round)
+          .noneMatch(finding -> BETWEEN_NODES.contains(finding.rule()));
+    }
+  }
+
+  @Test
+  void aTieBlamesNoOneAndAMinorityIsBlamedAlone() {
+    Random random = new Random(3);
+    for (int round = 0; round < ROUNDS; round++) {
+      Rig odd = healthy().with(DIFFERENCES.get(round % DIFFERENCES.size()));
+      int half = 1 + random.nextInt(4);
+      List<Rig> nodes = new ArrayList<>(Collections.nCopies(half, odd));
+      nodes.addAll(Collections.nCopies(half, healthy()));
+      Collections.shuffle(nodes, random);
+      Judged tie = job(nodes.toArray(Rig[]::new));
+      assertThat(tie.loud())
+          .as("round " + round)
+          .isNotEmpty()
+          .allMatch(finding -> finding.nodes().isEmpty() && !finding.fix().contains("--exclude"));
+      assertThat(Diagnosis.badNodes(tie.report(), WARNING).names()).isEmpty();
+
+      nodes.add(healthy());
+      List<String> minority =
+          IntStream.range(0, nodes.size())
+              .filter(i -> nodes.get(i).equals(odd))
+              .mapToObj(i -> "gpu%02d".formatted(i + 1))
+              .toList();
+      assertThat(Diagnosis.badNodes(job(nodes.toArray(Rig[]::new)).report(), WARNING).names())
+          .as("round " + round)
+          .isEqualTo(minority);
+    }
+  }
+
+  @Test
+  void aHistoryWithoutIdentitiesFindsTheSame() {
+    Random random = new Random(4);
+    for (int round = 0; round < ROUNDS; round++) {
+      Step step = Judged.step(spoilt(random), spoilt(random), spoilt(random));
+      Step stored = new Step(step.view(), step.groups(), Map.of(), step.expected(), true, null);
+      assertThat(Judged.of(stored).report())
+          .as("round " + round)
+          .isEqualTo(Judged.of(step).report());
+    }
+  }
+
+  @Test
+  void thousandsOfScatteredNodesGiveAFindingOfOneLine() {
+    Fingerprint usual = gpu().named("a");
+    Fingerprint odd = gpu().nccl("2.26.2").named("a");
+    Judged judged =
+        Judged.of(
+            Step.of(
+                IntStream.range(0, 10_000)
+                    .mapToObj(i -> (i % 7 == 0 ? odd : usual).named("n" + i))
+                    .toList()));
+    judged.finds(
+        "version-differs", ERROR, "n0 and 1428 other nodes load NCCL 2.26.2", "--print bad-nodes");
+    assertThat(judged.loud().get(0).nodes().size()).isEqualTo(1429);
+  }
+}

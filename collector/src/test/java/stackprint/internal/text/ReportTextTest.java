@@ -1,0 +1,68 @@
+package stackprint.internal.text;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import stackprint.internal.model.Digest;
+import stackprint.internal.model.Finding;
+import stackprint.internal.model.Hostlist;
+import stackprint.internal.model.Json;
+import stackprint.internal.model.Report;
+import stackprint.internal.model.Severity;
+import stackprint.internal.model.Verdict;
+import stackprint.testing.Golden;
+
+class ReportTextTest {
+  private static final Report REPORT =
+      new Report(
+          1,
+          Verdict.ERROR,
+          new Report.Coverage(Hostlist.parse("gpu[01-07]"), Hostlist.of("gpu08")),
+          List.of(
+              new Report.Group(Hostlist.parse("gpu[01-06]"), Digest.of("a")),
+              new Report.Group(Hostlist.of("gpu07"), Digest.of("b"))),
+          List.of(
+              new Finding(
+                  "version-differs",
+                  Severity.ERROR,
+                  Hostlist.of("gpu07"),
+                  "gpu07 loads NCCL 2.27.3; gpu[01-06] load 2.28.9.",
+                  "/opt/<b>_x_\033[2J\n.so is first.",
+                  "remove it"),
+              new Finding(
+                  "value-misread",
+                  Severity.WARNING,
+                  Hostlist.parse("gpu[01-07]"),
+                  "NCCL_IB_DISABLE=true is read as 0.",
+                  null,
+                  "NCCL_IB_DISABLE=1"),
+              new Finding(
+                  "update-available",
+                  Severity.NOTE,
+                  Hostlist.of("gpu07"),
+                  "There is a newer NCCL.",
+                  null,
+                  "upgrade")),
+          null);
+
+  private final ReportText words =
+      ReportText.of(REPORT)
+          .headed("job 4211")
+          .linked("https://stackprint.example.org/jobs/alps/4211");
+
+  @Test
+  void eachFormatMatchesItsGoldenFile() {
+    Golden.matches("report.txt", words.text());
+    Golden.matches("report.md", words.from(Severity.NOTE).markdown());
+    Golden.matches("report.json", Json.pretty(REPORT));
+  }
+
+  @Test
+  void colourComesOnlyWhenAskedFor() {
+    assertThat(words.text()).doesNotContain("\033");
+    assertThat(words.coloured(true).text())
+        .contains("\033[1;31merror\033[0m")
+        .doesNotContain("\033[2J");
+  }
+}

@@ -1,0 +1,121 @@
+package stackprint.internal.cli;
+
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import stackprint.internal.config.Config;
+import stackprint.internal.diagnosis.rule.Job;
+import stackprint.internal.diagnosis.rule.Node;
+import stackprint.internal.diagnosis.site.Profile;
+import stackprint.internal.model.BadInput;
+import stackprint.internal.model.Json;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.Step;
+import stackprint.internal.text.Grid;
+
+/** Prints a profile, for a shell or for a site's docs. */
+@Command(
+    name = "env",
+    description =
+        "Prints a profile's export lines, for the versions that this node or a program would load.",
+    mixinStandardHelpOptions = true,
+    footer =
+        "%nExamples:%n  eval \"$(stackprint env --profile alps)\"%n"
+            + "  eval \"$(stackprint env --profile efa --tuner on -- python3 train.py)\"%n"
+            + "  stackprint env --profile alps --format markdown")
+final class EnvCommand implements Callable<Integer> {
+  enum Switch {
+    ON,
+    OFF
+  }
+
+  /** What JSON shows. A variable with no value is to be unset. */
+  record Advised(Integer schema, String profile, List<Profile.Advice> variables) {}
+
+  private final Terminal terminal;
+
+  @Option(
+      names = "--profile",
+      paramLabel = "NAME",
+      description = "alps, slingshot, efa, infiniband, roce, or a file. The default is the site's.")
+  @Nullable String name;
+
+  @Option(
+      names = "--tuner",
+      paramLabel = "on|off",
+      description = "Also switch the AWS tuner on or off.")
+  @Nullable Switch tuner;
+
+  @Option(
+      names = "--format",
+      paramLabel = "FORMAT",
+      description =
+          "text (the default), json, or markdown for a table of every line with its condition.")
+  Format format = Format.TEXT;
+
+  @Mixin TargetOptions target = new TargetOptions();
+
+  EnvCommand(Terminal terminal) {
+    this.terminal = terminal;
+  }
+
+  @Override
+  public Integer call() {
+    Config config = terminal.config();
+    Profile chosen =
+        name != null
+            ? Profile.named(name, config)
+            : Profile.ofSite(config)
+                .orElseThrow(
+                    () ->
+                        new BadInput(
+                            "give --profile with "
+                                + String.join(", ", Profile.BUILT_IN)
+                                + " or a file"));
+    Profile profile = tuner == null ? chosen : chosen.withTuner(tuner == Switch.ON);
+    terminal
+        .out()
+        .print(
+            switch (format) {
+              case MARKDOWN -> table(profile);
+              case JSON -> Json.pretty(new Advised(Json.SCHEMA, profile.name(), here(profile)));
+              case TEXT ->
+                  here(profile).stream()
+                      .map(advice -> advice.command() + "\n")
+                      .collect(Collectors.joining());
+            });
+    return 0;
+  }
+
+  private List<Profile.Advice> here(Profile profile) {
+    Node node = Job.of(Step.of(List.of(target.take(terminal))).asMultiNode()).nodes().get(0);
+    profile
+        .undecided(node)
+        .forEach(
+            (component, variables) ->
+                terminal.complain(
+                    "no version of "
+                        + Names.title(component)
+                        + " was found, so the lines for "
+                        + String.join(", ", variables)
+                        + " that depend on it are left out; name the program after --"));
+    return profile.on(node);
+  }
+
+  private static String table(Profile profile) {
+    Grid grid = new Grid("Variable", "Value", "When", "Why");
+    for (Profile.Advice advice : profile.all()) {
+      grid.row(
+          advice.name(),
+          Objects.requireNonNullElse(advice.value(), "(unset)"),
+          advice.when().isEmpty() ? "always" : advice.when(),
+          advice.reason());
+    }
+    return grid.markdown();
+  }
+}

@@ -1,0 +1,83 @@
+package stackprint.internal.cli;
+
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import stackprint.internal.diagnosis.Explanation;
+import stackprint.internal.model.BadInput;
+import stackprint.internal.model.Json;
+import stackprint.internal.model.Spelling;
+import stackprint.internal.text.Grid;
+
+/** Says what a rule's findings mean. */
+@Command(
+    name = "explain",
+    description = "Says what a finding means and how to fix it. With no rule, lists them all.",
+    mixinStandardHelpOptions = true,
+    footer = "%nExample:%n  stackprint explain version-differs")
+final class ExplainCommand implements Callable<Integer> {
+  /** What JSON shows. */
+  record Explained(Integer schema, List<Explanation> rules) {}
+
+  private final Terminal terminal;
+
+  @Option(
+      names = "--format",
+      paramLabel = "FORMAT",
+      description = "text (the default), json or markdown.")
+  Format format = Format.TEXT;
+
+  @Parameters(
+      arity = "0..*",
+      paramLabel = "RULE",
+      description = "A rule's name, as a finding gives it.")
+  List<String> names = List.of();
+
+  ExplainCommand(Terminal terminal) {
+    this.terminal = terminal;
+  }
+
+  @Override
+  public Integer call() {
+    List<Explanation> rules =
+        names.isEmpty() ? Explanation.all() : names.stream().map(ExplainCommand::find).toList();
+    terminal
+        .out()
+        .print(
+            switch (format) {
+              case JSON -> Json.pretty(new Explained(Json.SCHEMA, rules));
+              case MARKDOWN ->
+                  names.isEmpty()
+                      ? Explanation.page()
+                      : String.join("\n", rules.stream().map(Explanation::markdown).toList());
+              case TEXT ->
+                  names.isEmpty()
+                      ? index(rules)
+                      : String.join("\n", rules.stream().map(Explanation::text).toList());
+            });
+    return 0;
+  }
+
+  private static String index(List<Explanation> rules) {
+    Grid grid = new Grid("Rule", "Finds");
+    rules.forEach(rule -> grid.row(rule.rule(), rule.summary().replace("`", "")));
+    return grid.text();
+  }
+
+  private static Explanation find(String typed) {
+    String name = typed.toLowerCase(Locale.ROOT).replace('_', '-');
+    return Explanation.of(name)
+        .orElseThrow(
+            () ->
+                new BadInput(
+                    "there is no rule "
+                        + typed
+                        + Spelling.nearest(
+                                name, Explanation.all().stream().map(Explanation::rule).toList())
+                            .map(near -> "; did you mean " + near + "?")
+                            .orElse("; stackprint explain lists them")));
+  }
+}
