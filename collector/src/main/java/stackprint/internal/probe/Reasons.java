@@ -58,8 +58,20 @@ final class Reasons {
 
   private Component explained(Component component, Loaded file) {
     Loaded asker = file.requests().isEmpty() ? null : file.requests().get(0).asker();
+    Via via = file.via();
+    // PyTorch opens its wheels by path as a precaution. The search that leads there anyway says
+    // more.
+    for (Loaded.Request request : via == Via.PYTHON ? file.requests() : List.<Loaded.Request>of()) {
+      if (via == Via.PYTHON
+          && !request.name().contains("/")
+          && map.lookUp(request) instanceof Lookup.Found found
+          && found.library().isSameFile(file.library())) {
+        via = found.via();
+        asker = request.asker();
+      }
+    }
     return component.chosen(
-        file.via(),
+        via,
         asker == null || asker == map.search().program() ? null : asker.path(),
         shadowed(file));
   }

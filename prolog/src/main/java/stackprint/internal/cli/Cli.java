@@ -2,6 +2,7 @@ package stackprint.internal.cli;
 
 import java.util.List;
 import java.util.Optional;
+import picocli.AutoComplete;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import stackprint.internal.model.BadInput;
@@ -77,6 +78,11 @@ public final class Cli {
     for (String name :
         args.length > 0 && COMMANDS.contains(args[0]) ? List.of(args[0]) : COMMANDS) {
       command(name, terminal).ifPresent(command -> parser.addSubcommand(name, command));
+    }
+    if (args.length > 0 && args[0].equals("completion")) {
+      CommandLine completion = new CommandLine(new AutoComplete.GenerateCompletion());
+      completion.getCommandSpec().usageMessage().hidden(true);
+      parser.addSubcommand("completion", completion);
     }
     parser
         .getCommandSpec()

@@ -13,6 +13,7 @@ import stackprint.internal.model.Version;
 import stackprint.internal.model.Via;
 import stackprint.internal.probe.elf.Library;
 import stackprint.internal.probe.files.Entry;
+import stackprint.internal.probe.files.Paths;
 import stackprint.internal.probe.files.Root;
 import stackprint.internal.probe.files.Unreadable;
 
@@ -43,19 +44,26 @@ public final class Installations {
     for (String home : homes) {
       // version.json has an entry for each part, and "cuda" is the whole. It replaced version.txt
       // in 11.1.
+      // NVIDIA's container images have neither.
       Optional<String> version =
           Routes.inText(
                   root,
                   home + "/version.json",
                   "\"cuda\"\\s*:\\s*\\{[^}]*\"version\"\\s*:\\s*\"([^\"]+)\"")
-              .or(() -> Routes.inText(root, home + "/version.txt", "CUDA Version (\\S+)"));
+              .or(() -> Routes.inText(root, home + "/version.txt", "CUDA Version (\\S+)"))
+              .or(
+                  () ->
+                      root.find(home)
+                          .map(folder -> Paths.name(folder.path()))
+                          .filter(name -> name.matches("cuda-[\\d.]+"))
+                          .map(name -> name.substring("cuda-".length())));
       if (version.isPresent()) {
         return Optional.of(
             installed(
                 Names.CUDA_TOOLKIT,
                 version.get(),
                 root.find(home).map(Entry::path).orElse(home),
-                "version file"));
+                "toolkit's folder"));
       }
     }
     return Optional.empty();
