@@ -16,6 +16,10 @@ record Frame(String host, String pid, String text) {
       Pattern.compile(
           "(<[\\w.-]{1,64}+>|(?<![\\w.-])[\\w.-]{1,255}+):(\\d{1,10}+):\\d{1,10}+ ++\\[-?\\d{1,10}+] ++(?:\\S{1,300}:\\d++ ++)?(?:NCCL ++)?(?:INFO|WARN) *+");
 
+  /** What a launcher put before the next line, where a paste has joined the two. */
+  private static final Pattern NEXT_PREFIX =
+      Pattern.compile("(?: \\d{1,6}: |\\[[^\\[\\]]{1,80}](?:<std\\w{3}>)?: ?){1,3}$");
+
   /** A line's messages, and what stands before the first. */
   record Line(String prefix, List<Frame> frames) {}
 
@@ -25,23 +29,24 @@ record Frame(String host, String pid, String text) {
   static Line parse(String line, Set<String> hosts) {
     List<Frame> frames = new ArrayList<>();
     String prefix = line;
-    if (!line.contains("INFO") && !line.contains("WARN")) {
+    int lastLevel = Math.max(line.lastIndexOf("INFO"), line.lastIndexOf("WARN"));
+    if (lastLevel < 0) {
       return new Line(prefix, frames);
     }
-    Matcher head = HEAD.matcher(line);
+    Matcher head = HEAD.matcher(line).region(0, lastLevel + "INFO".length());
     String host = null;
     String pid = "";
     int from = 0;
     while (head.find()) {
-      boolean follows = host != null || line.substring(0, head.start()).contains("CCL version");
+      boolean follows = host != null || line.lastIndexOf("CCL version", head.start()) >= 0;
       String next = follows ? hostAtEnd(head.group(1), hosts, host) : head.group(1);
       String before = line.substring(from, head.end(1) - next.length());
       if (host == null) {
         prefix = before;
       } else {
-        frames.add(new Frame(host, pid, tidy(before)));
+        frames.add(new Frame(host, pid, tidy(NEXT_PREFIX.matcher(before).replaceFirst(""))));
       }
-      host = next.replaceAll("[<>]", "");
+      host = next.startsWith("<") ? next.substring(1, next.length() - 1) : next;
       pid = head.group(2);
       from = head.end();
     }
@@ -64,7 +69,7 @@ record Frame(String host, String pid, String text) {
         : word.replaceFirst("^cuda\\d+\\.\\d(?=[A-Za-z])", "").replaceFirst("^$", word);
   }
 
-  /** Drops Ray's count of repeats, a table's border, and the next joined line's launcher prefix. */
+  /** Drops Ray's count of repeats, and a table's border. */
   private static String tidy(String text) {
     int repeats = text.indexOf(" [repeated ");
     String kept = (repeats < 0 ? text : text.substring(0, repeats)).strip();

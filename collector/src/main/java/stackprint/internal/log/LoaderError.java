@@ -76,6 +76,6 @@ final class LoaderError {
     } else if (text.startsWith("NET/Plugin: Could not find")) {
       releases = "2.22 or later";
     }
-    return Optional.ofNullable(releases).map(range -> "that logs like " + range);
+    return Optional.ofNullable(releases).map(range -> "log wording of " + range);
   }
 }

@@ -10,8 +10,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import stackprint.internal.diagnosis.rule.Complaint;
 import stackprint.internal.model.Absence;
@@ -32,32 +30,38 @@ import stackprint.internal.model.View;
 
 /** What one process, or all those of one node, wrote. */
 final class Witness {
-  private static final Pattern BANNER =
-      Pattern.compile(
+  private static final Shape BANNER =
+      Shape.of(
+          "CCL version ",
           "([NR])CCL version (?:: )?(\\d+\\.\\d+\\.\\d+)[\\w.-]*+(?:\\+cuda(\\d+\\.\\d+))?");
-  private static final Pattern AWS =
-      Pattern.compile("NET/OFI (?:Initializing|Using) aws-ofi-nccl (\\S+)");
-  private static final Pattern LIBFABRIC =
-      Pattern.compile("NET/OFI Using Libfabric version (\\d\\S*)");
-  private static final Pattern DRIVER =
-      Pattern.compile("(?:cudaDriverVersion|Using CUDA driver version) (\\d{4,5})\\b");
-  private static final Pattern PLUGIN =
-      Pattern.compile("Loaded net plugin (.+?) \\(v(\\d{1,2})\\)|^P2P plugin (?:v\\d+ )?(\\S+)");
-  private static final Pattern NETWORK =
-      Pattern.compile(
-          "^(?:Using (?:internal )?[Nn]etwork|Assigned NET plugin) (AWS Libfabric|[\\w-]+)");
-  private static final Pattern BOOTSTRAP =
-      Pattern.compile(
+  private static final Shape AWS =
+      Shape.of("aws-ofi-nccl ", "NET/OFI (?:Initializing|Using) aws-ofi-nccl (\\S+)");
+  private static final Shape LIBFABRIC =
+      Shape.of("Libfabric version", "NET/OFI Using Libfabric version (\\d\\S*)");
+  private static final Shape DRIVER =
+      Shape.of("river", "(?:cudaDriverVersion|Using CUDA driver version) (\\d{4,5})\\b");
+  private static final Shape PLUGIN =
+      Shape.of(
+          "plugin ", "Loaded net plugin (.+?) \\(v(\\d{1,2})\\)|^P2P plugin (?:v\\d+ )?(\\S+)");
+  private static final Shape NETWORK =
+      Shape.of(
+          "", "^(?:Using (?:internal )?[Nn]etwork|Assigned NET plugin) (AWS Libfabric|[\\w-]+)");
+  private static final Shape BOOTSTRAP =
+      Shape.of(
+          " Using ",
           "^(?:Bootstrap ?: Using|NET : Using interface) (?:\\[0])?([\\w.@-]+):([^<\\s]+)<");
-  private static final Pattern VARIABLE =
-      Pattern.compile("^([NR]CCL_\\w+) set (?:by environment )?to (.*)");
-  private static final Pattern NODES = Pattern.compile(" nNodes (\\d{1,6})\\b");
-  private static final Pattern SOUGHT =
-      Pattern.compile("\\(([^()\\s]*\\.so[^()\\s]*)\\)|Could not find:? ([^\\s,]+?)\\.?(?:\\s|$)");
+  private static final Shape VARIABLE =
+      Shape.of(" set ", "^([NR]CCL_\\w+) set (?:by environment )?to (.*)");
+  private static final Shape REFUSED =
+      Shape.of("Invalid value", "^Invalid value (.*) for (NCCL_\\w+), using default");
+  private static final Shape CHANNEL = Shape.of(" via NET/", " via NET/([\\w -]+)/");
+  private static final Shape NODES = Shape.of(" nNodes ", " nNodes (\\d{1,6})\\b");
+  private static final Shape SOUGHT =
+      Shape.of("", "\\(([^()\\s]*\\.so[^()\\s]*)\\)|Could not find:? ([^\\s,]+?)\\.?(?:\\s|$)");
 
   /** The variables that aws-ofi-nccl sets, and NCCL then reports as the environment's. */
-  private static final Pattern SET_BY_PLUGIN =
-      Pattern.compile("NET/OFI (?:.* )?(?:[Ss]etting|Adding) (NCCL_\\w+)");
+  private static final Shape SET_BY_PLUGIN =
+      Shape.of("NCCL_", "NET/OFI (?:.* )?(?:[Ss]etting|Adding) (NCCL_\\w+)");
 
   private final Map<String, Component> components = new HashMap<>();
   private final Map<String, String> variables = new HashMap<>();
@@ -74,13 +78,11 @@ final class Witness {
 
   /** The address in a bootstrap line, which tells apart two nodes of one name. */
   static Optional<String> addressIn(String text) {
-    return text.contains(" Using ")
-        ? find(BOOTSTRAP, text).map(found -> found.group(2))
-        : Optional.empty();
+    return BOOTSTRAP.in(text).map(found -> found.group(2));
   }
 
   static boolean hasBanner(String text) {
-    return text.contains("CCL version ") && BANNER.matcher(text).find();
+    return BANNER.in(text).isPresent();
   }
 
   Optional<String> address() {
@@ -97,7 +99,8 @@ final class Witness {
 
   /** Takes a banner, with or without a frame. One that names its CUDA is the library's own. */
   void banner(String text) {
-    find(BANNER, text)
+    BANNER
+        .in(text)
         .ifPresent(
             found -> {
               if (found.group(3) != null || !hasVersion()) {
@@ -110,8 +113,9 @@ final class Witness {
   }
 
   void read(String text) {
-    // Nearly all of a long log is these, and they say nothing of the stack.
-    if (text.startsWith("Channel ") || text.contains("opCount")) {
+    // Nearly all of a long log is these.
+    if (text.startsWith("Channel ") || text.startsWith("Trees ") || text.contains("opCount")) {
+      CHANNEL.in(text).ifPresent(found -> transport = found.group(1));
       return;
     }
     if (text.startsWith("CCL version ", 1)) {
@@ -120,18 +124,23 @@ final class Witness {
     if (text.startsWith("NET/")) {
       readNetwork(text);
     }
-    find(DRIVER, text)
+    DRIVER
+        .in(text)
         .map(found -> Integer.parseInt(found.group(1)))
         .ifPresent(code -> put(Names.CUDA_DRIVER, null, code / 1000 + "." + code % 1000 / 10));
-    find(PLUGIN, text)
+    PLUGIN
+        .in(text)
         .ifPresent(found -> readPlugin(found.group(1) == null ? found.group(3) : found.group(1)));
-    find(NETWORK, text).ifPresent(found -> network = found.group(1));
-    find(NODES, text).ifPresent(found -> multiNode |= Integer.parseInt(found.group(1)) > 1);
-    find(VARIABLE, text)
+    NETWORK.in(text).ifPresent(found -> network = found.group(1));
+    NODES.in(text).ifPresent(found -> multiNode |= Integer.parseInt(found.group(1)) > 1);
+    VARIABLE
+        .in(text)
         .ifPresent(
             found ->
                 variables.put(found.group(1), found.group(2).replaceFirst("^(-?\\d+)\\.$", "$1")));
-    find(BOOTSTRAP, text)
+    REFUSED.in(text).ifPresent(found -> variables.put(found.group(2), found.group(1)));
+    BOOTSTRAP
+        .in(text)
         .ifPresent(
             found -> {
               device = found.group(1);
@@ -153,9 +162,9 @@ final class Witness {
   }
 
   private void readNetwork(String text) {
-    find(AWS, text).ifPresent(found -> put(Names.AWS_OFI_NCCL, found.group(1), null));
-    find(LIBFABRIC, text).ifPresent(found -> put(Names.LIBFABRIC, found.group(1), null));
-    find(SET_BY_PLUGIN, text).ifPresent(found -> notTheUsers.add(found.group(1)));
+    AWS.in(text).ifPresent(found -> put(Names.AWS_OFI_NCCL, found.group(1), null));
+    LIBFABRIC.in(text).ifPresent(found -> put(Names.LIBFABRIC, found.group(1), null));
+    SET_BY_PLUGIN.in(text).ifPresent(found -> notTheUsers.add(found.group(1)));
     if (text.startsWith("NET/OFI")) {
       readPlugin("Libfabric");
     }
@@ -173,7 +182,8 @@ final class Witness {
       link.ifPresent(links::add);
       if (text.contains("No plugin found") || text.contains("Could not find")) {
         List<String> sought =
-            find(SOUGHT, text)
+            SOUGHT
+                .in(text)
                 .map(found -> List.of(found.group(found.group(1) == null ? 2 : 1)))
                 .orElse(List.of());
         absent.merge(
@@ -227,8 +237,14 @@ final class Witness {
   Fingerprint fingerprint(String node, String host) {
     List<Component> loading = new ArrayList<>(components.values());
     if (!hasVersion()) {
-      loading.add(new Component(Names.NCCL, null, null, null, null, wording, null, List.of()));
+      loading.add(Component.of(Names.NCCL, null, null, null));
     }
+    loading.replaceAll(
+        part ->
+            part.name().equals(Names.NCCL)
+                ? new Component(
+                    Names.NCCL, part.version(), null, null, null, wording, part.build(), List.of())
+                : part);
     if (components.containsKey(Names.AWS_OFI_NCCL)) {
       loading.removeIf(component -> component.name().equals(Names.NCCL_NET));
     }
@@ -268,10 +284,5 @@ final class Witness {
             Hardware.UNKNOWN,
             libraries,
             new Settings(set, List.of(), Map.of(), Limits.UNKNOWN, launch)));
-  }
-
-  private static Optional<Matcher> find(Pattern pattern, String text) {
-    Matcher matcher = pattern.matcher(text);
-    return matcher.find() ? Optional.of(matcher) : Optional.empty();
   }
 }

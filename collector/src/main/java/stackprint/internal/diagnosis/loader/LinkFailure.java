@@ -84,7 +84,7 @@ public final class LinkFailure implements NodeRule {
                 .orElse(link.provider() == null ? "" : "The file is " + link.provider() + "."))
         .because(wheels.map(Wheels::sentence).orElse(""))
         .because(link.remedy() == null ? "" : link.remedy() + " has it.")
-        .because("The need is in " + link.neededBy() + ".");
+        .because("The file that needs it is " + link.neededBy() + ".");
   }
 
   private static Optional<Component> provider(Node node, LinkFault link) {
@@ -147,12 +147,7 @@ public final class LinkFailure implements NodeRule {
       // A process that runs has met the loader already: only a call bound lazily is left to fail.
       return node.view() == View.LOADED && link.kind() == LinkFault.Kind.SYMBOL
           ? Fault.warning(cause + " The job will die if it makes that call.", fix)
-          : Fault.error(
-              cause
-                  + (node.anyProgram()
-                      ? " No program that uses it will start."
-                      : " The program will not start."),
-              fix);
+          : Fault.error(cause + stopped(node, link), fix);
     }
     String lost = cause + " " + Words.fileName(module) + " will not load.";
     Network network = new Network(node);
@@ -172,6 +167,19 @@ public final class LinkFailure implements NodeRule {
     // Distributions ship modules for hardware and libraries that a node need not have.
     return Fault.of(
         link.kind() == LinkFault.Kind.LIBRARY ? Severity.NOTE : Severity.WARNING, lost, fix);
+  }
+
+  private static String stopped(Node node, LinkFault link) {
+    if (!node.anyProgram()) {
+      return " The program will not start.";
+    }
+    boolean underPlugin =
+        node.uses(Names.AWS_OFI_NCCL)
+            && (Names.RDMA_CORE.equals(link.component())
+                || Names.LIBFABRIC.equals(link.component()));
+    return underPlugin
+        ? " Nothing that uses it will load, so NCCL will be without its network plugin."
+        : " No program that uses it will start.";
   }
 
   private static String fix(Node node, LinkFault link) {

@@ -14,6 +14,7 @@ import stackprint.internal.model.Component;
 import stackprint.internal.model.Feature;
 import stackprint.internal.model.Names;
 import stackprint.internal.model.Severity;
+import stackprint.internal.model.View;
 
 /** Nodes have one version of a component, but builds of it that do not go together. */
 public final class BuildDiffers implements JobRule {
@@ -35,13 +36,23 @@ public final class BuildDiffers implements JobRule {
       Function<Node, String> release =
           node -> node.hardware().arch() + " " + node.component(name).map(Component::version);
       for (List<Node> peers : job.by(node -> node.component(name).isPresent(), release)) {
-        Split split = Split.of(peers, node -> node.component(name).flatMap(trait.words()));
+        Split split =
+            Split.of(
+                peers,
+                node ->
+                    node.component(name)
+                        .flatMap(
+                            build ->
+                                trait
+                                    .words()
+                                    .apply(build)
+                                    .map(words -> Words.named(build) + " " + words)));
         if (split.differs()) {
-          String title = Words.named(split.norm().first().component(name).orElseThrow());
+
           faults.add(
               Fault.of(
                       trait.severity(),
-                      split.sentence("has", "have", title) + " " + trait.outcome(),
+                      split.sentence("has", "have", "") + " " + trait.outcome(),
                       split.fix("use one build of " + Names.title(name) + " on every node"))
                   .about(name + " version")
                   .on(split.culprits())
@@ -49,7 +60,33 @@ public final class BuildDiffers implements JobRule {
         }
       }
     }
+    if (job.step().view() == View.LOGGED) {
+      byWording(job).ifPresent(faults::add);
+    }
     return faults;
+  }
+
+  /**
+   * NCCL words its "no plugin" line anew every few releases, which gives away nodes that log no
+   * version.
+   */
+  private static Optional<Fault> byWording(Job job) {
+    Split split =
+        Split.of(
+            job.nodes(),
+            node ->
+                node.component(Names.NCCL)
+                    .map(Component::versionFrom)
+                    .map(wording -> "the " + wording));
+    return split.differs()
+        ? Optional.of(
+            Fault.warning(
+                    split.sentence("has", "have", "")
+                        + " So they run different releases of NCCL, which can hang or crash.",
+                    split.fix("use one NCCL on every node"))
+                .about(Names.NCCL + " version")
+                .on(split.culprits()))
+        : Optional.empty();
   }
 
   private static List<Trait> traits() {
@@ -92,16 +129,7 @@ public final class BuildDiffers implements JobRule {
             features,
             nccl ->
                 Optional.ofNullable(nccl.built().cuda()).map(cuda -> "built with CUDA " + cuda)),
-        feature(Names.NCCL, Feature.TRACE, "tracing", Severity.NOTE, "A tracing build is slower."),
-        // NCCL words its "no plugin" line anew every few releases, which a log's reader records.
-        new Trait(
-            Names.NCCL,
-            Severity.WARNING,
-            "So they run different releases, though the log names none.",
-            nccl ->
-                nccl.version() == null && nccl.path() == null
-                    ? Optional.ofNullable(nccl.versionFrom())
-                    : Optional.empty()));
+        feature(Names.NCCL, Feature.TRACE, "tracing", Severity.NOTE, "A tracing build is slower."));
   }
 
   private static Trait feature(
