@@ -15,13 +15,27 @@ import java.io.IOException;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.format.DateTimeParseException;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The types that JSON holds as strings: versions, hostlists, digests, times and enum constants. */
+/** Single values: plain ones, and those held as strings, such as versions, hostlists and times. */
 final class JsonValues extends JacksonJrExtension {
   private static final Set<Class<?>> TEXTS =
       Set.of(Version.class, Hostlist.class, Digest.class, Instant.class, LocalDate.class);
+
+  private static final Map<Class<?>, String> PLAIN =
+      Map.of(
+          String.class,
+          "a string",
+          Boolean.class,
+          "true or false",
+          Integer.class,
+          "a whole number",
+          Long.class,
+          "a whole number",
+          Double.class,
+          "a number");
 
   @Override
   protected void register(ExtensionContext context) {
@@ -29,6 +43,9 @@ final class JsonValues extends JacksonJrExtension {
         new ReaderWriterProvider() {
           @Override
           public @Nullable ValueReader findValueReader(JSONReader reader, Class<?> type) {
+            if (PLAIN.containsKey(type)) {
+              return new Plain(type);
+            }
             return type.isEnum() || TEXTS.contains(type) ? new Text(type) : null;
           }
 
@@ -48,6 +65,36 @@ final class JsonValues extends JacksonJrExtension {
             return type.isEnum() ? new Text(type) : null;
           }
         });
+  }
+
+  /** By itself, jackson-jr reads "one" as 0. */
+  private static final class Plain extends ValueReader {
+    Plain(Class<?> type) {
+      super(type);
+    }
+
+    @Override
+    public @Nullable Object read(JSONReader reader, JsonParser in) throws IOException {
+      Class<?> type = valueType();
+      JsonToken token = in.currentToken();
+      if (token == JsonToken.VALUE_NULL) {
+        return null;
+      } else if (type == String.class && token.isScalarValue()) {
+        return in.getText();
+      } else if (type == Boolean.class && token.isBoolean()) {
+        return in.getBooleanValue();
+      } else if (type == Integer.class && token == JsonToken.VALUE_NUMBER_INT) {
+        return in.getIntValue();
+      } else if (type == Long.class && token == JsonToken.VALUE_NUMBER_INT) {
+        return in.getLongValue();
+      } else if (type == Double.class && token.isNumeric()) {
+        return in.getDoubleValue();
+      }
+      throw new BadInput(
+          (in.currentName() == null ? "an item of a list" : "\"" + in.currentName() + "\"")
+              + " must be "
+              + PLAIN.get(type));
+    }
   }
 
   private static final class Text extends ValueReader implements ValueWriter {

@@ -68,6 +68,11 @@ class FingerprintTest {
       {"schema": 1, "node": "a", "comp                        | cut short
       {"schema": 1, "node": "a", "components": [              | cut short
       {}                                                      | "schema" is missing
+      {"schema": "one"}                                       | "schema" must be a whole number
+      {"schema": 1e99}                                        | "schema" must be a whole number
+      {"schema": 99999999999}                                 | out of range
+      {"schema": 1, "node": {}}                               | "node" must be a string
+      {"schema": 1, "hardware": {"acs": "yes"}}               | "acs" must be true or false
       {"schema": 2, "node": "a"}                              | schema 2
       {"schema": 1, "view": "host", "components": []}         | "node" is missing
       {"schema": 1, "node": "a b"}                            | a node's name
