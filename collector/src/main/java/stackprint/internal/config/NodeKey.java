@@ -17,7 +17,7 @@ public enum NodeKey implements Key {
   /** on, or off to compare nodes on the server alone. */
   EXCHANGE("on"),
   /** The most exchanges in one job. */
-  EXCHANGE_LIMIT("6"),
+  EXCHANGE_LIMIT("10"),
   /** How long ranks wait for each other in MPI before they answer through srun's output. */
   EXCHANGE_SECONDS("6"),
   /** NAME=VALUE for the ranks' environment. May be given many times. */

@@ -23,7 +23,6 @@ import stackprint.internal.model.Hostlist;
 import stackprint.internal.model.Report;
 import stackprint.internal.model.Step;
 import stackprint.internal.mpi.MpiSetup;
-import stackprint.internal.mpi.Ranks;
 import stackprint.internal.mpi.TcpRanks;
 import stackprint.internal.probe.Probe;
 import stackprint.internal.text.ReportText;
@@ -84,54 +83,73 @@ final class CheckCommand implements Callable<Integer> {
   private int together(Place place, Diagnosis diagnosis) {
     Map<String, String> environment = terminal.environment();
     MpiSetup mpi = MpiSetup.configured(terminal.config());
-    String node = Probe.nodeName(environment);
+    Bundle own = own(place);
+    Duration patience = Duration.ofSeconds(timeout);
+    Team overMpi = new Team();
+    try {
+      String failure = "the launcher offers no PMI";
+      if (MpiSetup.offered(environment)) {
+        try {
+          Optional<Bundle> all =
+              overMpi.gather(() -> mpi.join(environment, place.size()), own, patience);
+          return agree(overMpi, all.map(bundle -> print(bundle, place, diagnosis)).orElse(0));
+        } catch (IOException e) {
+          failure = BadInput.cause(e);
+          // On other ranks MPI may not have failed yet, and they come only when it has.
+          patience = patience.multipliedBy(2);
+        }
+      }
+      return overTcp(place, own, diagnosis, patience, failure);
+    } finally {
+      overMpi.abandon();
+    }
+  }
+
+  private int overTcp(
+      Place place, Bundle own, Diagnosis diagnosis, Duration patience, String mpiFailure) {
+    String first = place.firstNode();
+    if (first == null) {
+      throw unreachable(place, mpiFailure);
+    }
+    Team team = new Team();
+    try {
+      // Rank 0 waits out its patience for lost ranks, and then goes on without them.
+      Optional<Bundle> all =
+          team.gather(
+              () -> new TcpRanks(place.rank(), place.size(), first, place.secret(), patience),
+              own,
+              patience.multipliedBy(2));
+      return agree(team, all.map(bundle -> print(bundle, place, diagnosis)).orElse(0));
+    } catch (IOException e) {
+      throw unreachable(place, BadInput.cause(e));
+    }
+  }
+
+  private BadInput unreachable(Place place, String why) {
+    String who = "rank " + place.rank() + " on " + Probe.nodeName(terminal.environment());
+    return new BadInput(
+        who + " cannot reach the others: " + why + "; --alone checks each by itself");
+  }
+
+  /**
+   * A rank that cannot take its fingerprint still takes part, since the others would wait for it.
+   */
+  private Bundle own(Place place) {
+    String node = Probe.nodeName(terminal.environment());
     Fingerprint view = null;
     String trouble = null;
     try {
       view = target.take(terminal);
     } catch (BadInput e) {
-      // The others would wait for this rank, so it still takes part.
       trouble = e.getMessage();
     }
-    Bundle own =
-        Bundle.of(
-            new Offer(node, place.rank(), null, null, null, null, List.of(), null, trouble), view);
-    Duration patience = Duration.ofSeconds(timeout);
-    List<Callable<Ranks>> routes = new ArrayList<>();
-    if (MpiSetup.offered(environment)) {
-      routes.add(() -> mpi.join(environment, place.size()));
-    }
-    String first = place.firstNode();
-    if (first != null) {
-      routes.add(() -> new TcpRanks(place.rank(), place.size(), first, place.secret(), patience));
-    }
-    String failure = "the launcher offers no PMI";
-    for (Callable<Ranks> route : routes) {
-      Team team = new Team();
-      Optional<Bundle> all;
-      try {
-        // Over TCP, rank 0 waits out its patience for lost ranks and then goes on without them.
-        boolean last = first != null && route.equals(routes.get(routes.size() - 1));
-        all = team.gather(route, own, patience.multipliedBy(last ? 2 : 1));
-      } catch (IOException e) {
-        failure = BadInput.cause(e);
-        continue;
-      }
-      return agree(team, all.map(bundle -> print(bundle, place, diagnosis)).orElse(0), patience);
-    }
-    throw new BadInput(
-        "rank "
-            + place.rank()
-            + " on "
-            + node
-            + " cannot reach the others: "
-            + failure
-            + ". Use --alone to check each by itself.");
+    return Bundle.of(
+        new Offer(node, place.rank(), null, null, null, null, List.of(), null, trouble), view);
   }
 
-  private static int agree(Team team, int exit, Duration patience) {
+  private int agree(Team team, int exit) {
     try {
-      int agreed = team.agree(exit, patience);
+      int agreed = team.agree(exit, Duration.ofSeconds(timeout));
       team.leave(FINALIZE_PATIENCE);
       return agreed;
     } catch (IOException e) {
@@ -150,8 +168,7 @@ final class CheckCommand implements Callable<Integer> {
     troubles.forEach((trouble, nodes) -> terminal.complain(Hostlist.of(nodes) + ": " + trouble));
     int lost = place.size() - all.offers().size();
     if (lost > 0) {
-      terminal.complain(
-          lost + " of " + place.size() + " ranks did not answer within " + timeout + " s");
+      terminal.complain(lost + " of " + place.size() + " ranks did not answer in time");
     }
     int exit = Cli.COULD_NOT;
     Optional<Step> step =

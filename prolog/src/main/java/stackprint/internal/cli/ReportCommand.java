@@ -103,7 +103,8 @@ final class ReportCommand implements Callable<Integer> {
     diagnosis.of(Step.of(List.of(host))).findings().stream()
         .filter(
             finding ->
-                finding.rule().contains("baseline") && finding.severity().atLeast(Severity.WARNING))
+                finding.rule().equals("baseline-unmet")
+                    && finding.severity().atLeast(Severity.WARNING))
         .findFirst()
         .ifPresent(
             finding ->

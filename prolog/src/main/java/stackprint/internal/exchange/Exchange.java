@@ -48,6 +48,8 @@ public final class Exchange {
   /** A launch takes a second more for each so many nodes. */
   private static final int NODES_A_SECOND = 200;
 
+  private static final int MAX_FRAME_BYTES = 1 << 20;
+
   private final Slurm slurm;
   private final String pmi;
   private final MpiSetup mpi;
@@ -89,7 +91,7 @@ public final class Exchange {
                 command(job, errand),
                 environment,
                 limit,
-                new Frames<>(Bundle.class, gathered::add));
+                new Frames<>(Bundle.class, MAX_FRAME_BYTES, gathered::add));
     if (gathered.heard().size() < errand.nodes().size()) {
       gathered.failed(srun.complaint());
     }

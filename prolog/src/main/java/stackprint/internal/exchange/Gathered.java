@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 import stackprint.internal.model.Fingerprint;
 import stackprint.internal.model.Hostlist;
 import stackprint.internal.model.Identity;
+import stackprint.internal.model.Json;
 import stackprint.internal.model.Step;
 import stackprint.internal.model.View;
 
@@ -22,13 +23,16 @@ public final class Gathered {
   /** The route where each rank printed its own result. */
   private static final String THROUGH_SRUN = "srun";
 
-  private static final int MAX_BODY_CHARS = 12 << 20;
+  /** Of JSON in all. It holds 10,000 nodes, and leaves the watcher room for other jobs. */
+  private static final long MAX_CHARS = 8 << 20;
+
+  private static final int MAX_REASON = 300;
   private static final int MAX_TOLD = 256;
 
   private final Hostlist asked;
   private final Map<String, Offer> offers = new LinkedHashMap<>();
   private final Map<String, Fingerprint> bodies = new HashMap<>();
-  private int bodyChars;
+  private long chars;
   private String route = THROUGH_SRUN;
   private @Nullable String trouble;
   private int sent;
@@ -41,23 +45,33 @@ public final class Gathered {
     for (Map.Entry<String, String> body : bundle.bodies().entrySet()) {
       if (!bodies.containsKey(body.getKey())
           && bodies.size() < Gathering.MAX_STACKS
-          && bodyChars < MAX_BODY_CHARS) {
-        bodyChars += body.getKey().length() + body.getValue().length();
+          && fits(body.toString())) {
         bodies.put(body.getKey(), Fingerprint.parse(body.getValue().getBytes(UTF_8)));
       }
     }
     for (Offer offer : bundle.offers()) {
-      if (asked.contains(offer.node())) {
+      if (asked.contains(offer.node())
+          && !offers.containsKey(offer.node())
+          && fits(Json.write(offer))) {
         offers.put(offer.node(), offer);
       }
     }
-    route = Objects.requireNonNullElse(bundle.route(), route);
+    route = bundle.route() == null ? route : brief(bundle.route());
     sent = Objects.requireNonNullElse(bundle.sent(), sent);
     failed(bundle.trouble());
   }
 
+  private boolean fits(String json) {
+    chars += json.length();
+    return chars <= MAX_CHARS;
+  }
+
   synchronized void failed(@Nullable String why) {
-    trouble = trouble == null ? why : trouble;
+    trouble = trouble == null && why != null ? brief(why) : trouble;
+  }
+
+  private static String brief(String text) {
+    return text.substring(0, Math.min(text.length(), MAX_REASON));
   }
 
   /** The nodes whose rank has answered, with a stack or without. */
@@ -87,6 +101,7 @@ public final class Gathered {
   public synchronized List<String> told() {
     return offers.values().stream()
         .flatMap(offer -> offer.told().stream())
+        .filter(key -> key.length() <= MAX_REASON)
         .distinct()
         .limit(MAX_TOLD)
         .toList();

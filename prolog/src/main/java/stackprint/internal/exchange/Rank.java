@@ -32,10 +32,7 @@ public final class Rank {
 
   private static final Duration FINALIZE_PATIENCE = Duration.ofSeconds(2);
 
-  /** Slurm's PMIx plugin may kill a whole step when one rank leaves MPI unfinished. */
-  private static final long LAST_WORDS_MILLIS = 1000;
-
-  private static final int OFFERS_IN_A_FRAME = 256;
+  private static final int OFFERS_IN_A_FRAME = 64;
 
   private final Map<String, String> environment = System.getenv();
   private final Errand errand =
@@ -74,7 +71,7 @@ public final class Rank {
       team.leave(FINALIZE_PATIENCE);
     } catch (IOException e) {
       print(own.unaided(e.getMessage()));
-      Deadline.pause(team.stuck() ? LAST_WORDS_MILLIS : 0);
+      team.abandon();
     }
   }
 

@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import stackprint.internal.model.Fingerprint;
@@ -37,11 +38,9 @@ public final class RankLabels {
       String label = alike ? offer.node() : offer.node() + ":rank" + offer.rank();
       labels.add(label);
       Fingerprint body = bodies.get(String.valueOf(offer.digest()));
-      // A host name or address that two labels share would pass for a clash between two nodes.
       boolean firstOnNode = machines.add(offer.node());
       if (body != null && (firstOnNode || !alike)) {
-        Identity identity =
-            firstOnNode && offer.identity() != null ? offer.identity() : Identity.UNKNOWN;
+        Identity identity = Objects.requireNonNullElse(offer.identity(), Identity.UNKNOWN);
         views.add(new Fingerprint(label, body.view(), identity, body.stack()));
       }
     }

@@ -9,6 +9,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import org.jspecify.annotations.Nullable;
 import stackprint.internal.launch.Deadline;
+import stackprint.internal.mpi.MpiSetup;
 import stackprint.internal.mpi.Ranks;
 
 /**
@@ -16,6 +17,8 @@ import stackprint.internal.mpi.Ranks;
  * and a call that never returns is left behind on it.
  */
 public final class Team {
+  private static final Duration LAST_WORDS = Duration.ofSeconds(2);
+
   private final ExecutorService thread =
       Executors.newSingleThreadExecutor(work -> Deadline.daemon("ranks", work));
   private volatile @Nullable Ranks ranks;
@@ -53,9 +56,22 @@ public final class Team {
     }
   }
 
-  /** Whether a call is still waiting for another rank. */
-  boolean stuck() {
-    return inCall;
+  /**
+   * Gives up on MPI, after a failure. If the launcher cannot be told so, it may kill every rank
+   * when this one ends, so the others get a moment to say what they have.
+   */
+  public void abandon() {
+    if (!inCall) {
+      return;
+    }
+    try {
+      if (Deadline.within(LAST_WORDS, MpiSetup::hangUp)) {
+        return;
+      }
+      Deadline.pause(LAST_WORDS.toMillis());
+    } catch (IOException e) {
+      return;
+    }
   }
 
   private <T> T call(Duration patience, Callable<T> work) throws IOException {

@@ -30,15 +30,19 @@ public final class Frames<T> implements Predicate<String> {
   private static final String TAG = "@stackprint ";
   private static final String END = ".";
   private static final int WIDTH = 700;
-  private static final int MAX_PENDING = 8 << 20;
+  private static final int MAX_PENDING = 4 << 20;
 
   private final Class<T> type;
+  private final int limit;
   private final Consumer<T> receiver;
   private final Map<String, StringBuilder> pending = new HashMap<>();
   private int pendingSize;
 
-  /** Takes a child's lines, and hands on each record that is whole and sound. */
-  public Frames(Class<T> type, Consumer<T> receiver) {
+  /**
+   * Takes a child's lines, and hands on each record that is whole, sound and within so many bytes.
+   */
+  public Frames(Class<T> type, int limit, Consumer<T> receiver) {
+    this.limit = limit;
     this.type = type;
     this.receiver = receiver;
   }
@@ -65,8 +69,12 @@ public final class Frames<T> implements Predicate<String> {
 
   /** Empty for anything that is torn, too large or of another form. */
   public static <T> Optional<T> unpack(Class<T> type, byte[] packed) {
+    return unpack(type, packed, Fingerprint.MAX_BYTES);
+  }
+
+  private static <T> Optional<T> unpack(Class<T> type, byte[] packed, int limit) {
     try (InputStream in = new GZIPInputStream(new ByteArrayInputStream(packed))) {
-      return Optional.of(Json.read(type, in.readNBytes(Fingerprint.MAX_BYTES)));
+      return Optional.of(Json.read(type, in.readNBytes(limit)));
     } catch (IOException | BadInput e) {
       return Optional.empty();
     }
@@ -90,7 +98,7 @@ public final class Frames<T> implements Predicate<String> {
     if (text != null) {
       pendingSize -= text.length() + overhead(words[0]);
       try {
-        unpack(type, Base64.getDecoder().decode(text.toString())).ifPresent(receiver);
+        unpack(type, Base64.getDecoder().decode(text.toString()), limit).ifPresent(receiver);
       } catch (IllegalArgumentException | BadInput e) {
         return false;
       }

@@ -1,6 +1,7 @@
 package stackprint.internal.mpi;
 
 import com.sun.jna.NativeLibrary;
+import com.sun.jna.Pointer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -62,6 +63,8 @@ public record MpiSetup(
           "/usr/local/lib",
           "/usr/share/java");
 
+  private static final int MOST_PMIX_INITS = 8;
+
   public MpiSetup {
     variables = Fields.map(variables);
   }
@@ -118,6 +121,27 @@ public record MpiSetup(
               + " ranks: it does not speak this PMI");
     }
     return world;
+  }
+
+  /**
+   * Says goodbye to Slurm's PMIx server while another thread is still stuck in MPI. The server
+   * would otherwise take this process's end for a crash, and kill the whole step. Says whether it
+   * could.
+   */
+  public static boolean hangUp() {
+    try {
+      NativeLibrary pmix = NativeLibrary.getInstance("libpmix.so.2");
+      // Each PMIx_Init needs a PMIx_Finalize of its own.
+      for (int i = 0;
+          i < MOST_PMIX_INITS
+              && (pmix.getFunction("PMIx_Initialized").invokeInt(new Object[0]) & 0xff) != 0;
+          i++) {
+        pmix.getFunction("PMIx_Finalize").invokeInt(new Object[] {Pointer.NULL, 0L});
+      }
+      return true;
+    } catch (UnsatisfiedLinkError e) {
+      return false;
+    }
   }
 
   private static Optional<Path> glue(Path jar, List<Path> folders) {

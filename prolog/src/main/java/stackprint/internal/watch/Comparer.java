@@ -1,9 +1,6 @@
 package stackprint.internal.watch;
 
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
@@ -15,25 +12,16 @@ import stackprint.internal.exchange.Gathered;
 import stackprint.internal.exchange.Offer;
 import stackprint.internal.exchange.Question;
 import stackprint.internal.job.Crew;
-import stackprint.internal.launch.Installation;
 import stackprint.internal.model.BadInput;
 import stackprint.internal.model.Digest;
 import stackprint.internal.model.Fingerprint;
 import stackprint.internal.model.Hostlist;
-import stackprint.internal.model.Run;
 import stackprint.internal.model.Step;
-import stackprint.internal.slurm.Allocation;
 
 /** Has a job's settled views compared, by an exchange or on this node alone, and the user told. */
 final class Comparer {
   /** A rank takes under 100 MB. */
   private static final long MEMORY_NEEDED = 256L << 20;
-
-  /**
-   * After MPI has failed, this node's exchanges do without it for a while, and so do not wait for
-   * it.
-   */
-  private static final Duration MPI_REST = Duration.ofMinutes(10);
 
   private final Ticket ticket;
   private final Site site;
@@ -89,14 +77,7 @@ final class Comparer {
     if (alone || obstacle.isPresent()) {
       markCompared(sighting, 0);
       obstacle.ifPresent(
-          why ->
-              Log.say(
-                  "job "
-                      + ticket.run().job()
-                      + ": no exchange for step "
-                      + crew.name()
-                      + ": "
-                      + why));
+          why -> Log.say(ticket, "no exchange for step " + crew.name() + ": " + why));
       Step own = Step.of(List.of(view)).expecting(crew.multiNode() ? nodes : Hostlist.EMPTY);
       return alone || position == 0 ? () -> tell(own, List.of()) : null;
     }
@@ -108,7 +89,7 @@ final class Comparer {
       return null;
     }
     exchanging = true;
-    return () -> exchange(sighting, crew, nodes);
+    return () -> exchange(sighting, crew);
   }
 
   private Optional<String> obstacle() {
@@ -126,29 +107,21 @@ final class Comparer {
         : Optional.empty();
   }
 
-  private void exchange(Sighting sighting, Crew crew, Hostlist known) {
+  private void exchange(Sighting sighting, Crew crew) {
     String joinAs =
         crew.rendezvous() == null
             ? null
             : Objects.requireNonNullElse(sighting.joinedAs, crew.key() + "-" + crew.name());
     Digest before = sighting.digest();
     try {
-      Allocation job = allocation();
-      Hostlist nodes = crew.nodes() == null ? job.nodes() : known.intersect(job.nodes());
-      Gathered gathered = timed(job, nodes, crew, joinAs);
+      Gathered gathered = new Initiator(ticket, site).exchange(crew, joinAs, sightings.owner());
       Optional<Step> step = gathered.step(crew.key());
       synchronized (sightings) {
         refused = gathered.heard().isEmpty();
         if (joinAs != null && step.filter(found -> found.covered().size() > 1).isPresent()) {
           sighting.joinedAs = joinAs;
         }
-        // Of two nodes that started at once, the first tells. The other looks again afterwards.
-        if (!gathered
-            .busy()
-            .plus(Hostlist.of(ticket.node()))
-            .names()
-            .get(0)
-            .equals(ticket.node())) {
+        if (outranked(gathered)) {
           sighting.changedAt = Sighting.now();
           sighting.compared = null;
           sighting.yielded = true;
@@ -163,7 +136,7 @@ final class Comparer {
       step.ifPresent(found -> tell(found, gathered.told()));
     } catch (BadInput e) {
       refused = true;
-      Log.say("job " + ticket.run().job() + ": " + e.getMessage());
+      Log.say(ticket, "no exchange: " + e.getMessage());
     } finally {
       synchronized (sightings) {
         exchanging = false;
@@ -171,48 +144,9 @@ final class Comparer {
     }
   }
 
-  private Allocation allocation() {
-    Run run = ticket.run();
-    List<Hostlist> components =
-        ticket.heterogeneous()
-            ? Allocation.of(site.slurm(), Long.toString(ticket.leader())).components()
-            : List.of(run.nodes());
-    return new Allocation(ticket.leader(), run.user(), sightings.owner(), components);
-  }
-
-  private Gathered timed(Allocation job, Hostlist nodes, Crew crew, @Nullable String joinAs) {
-    Path failed = Installation.runFolder(System.getenv()).resolve(Installation.MPI_FAILED);
-    boolean tryMpi =
-        System.currentTimeMillis() - failed.toFile().lastModified() > MPI_REST.toMillis();
-    long start = Sighting.now();
-    Gathered gathered =
-        site.exchange().run(job, nodes, new Question(job.job(), crew.key(), joinAs, true), tryMpi);
-    Log.say(
-        "job "
-            + ticket.run().job()
-            + ": exchange for step "
-            + crew.key()
-            + " by "
-            + gathered.route()
-            + ", "
-            + gathered.heard().size()
-            + " of "
-            + nodes.size()
-            + " nodes, "
-            + (Sighting.now() - start)
-            + " ms"
-            + (gathered.byMpi() ? ", at most " + gathered.sent() + " bytes a rank" : "")
-            + gathered.trouble().map(why -> " (" + why + ")").orElse(""));
-    try {
-      if (gathered.byMpi()) {
-        Files.deleteIfExists(failed);
-      } else if (tryMpi && gathered.trouble().isPresent() && gathered.heard().equals(nodes)) {
-        Files.writeString(failed, gathered.trouble().get());
-      }
-    } catch (IOException e) {
-      Log.say(failed, e);
-    }
-    return gathered;
+  /** Of two nodes that have started an exchange at once, the first by name tells the job. */
+  private boolean outranked(Gathered gathered) {
+    return gathered.busy().plus(Hostlist.of(ticket.node())).names().indexOf(ticket.node()) > 0;
   }
 
   private void tell(Step step, List<String> toldByOthers) {

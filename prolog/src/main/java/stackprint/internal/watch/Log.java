@@ -19,6 +19,10 @@ final class Log {
         Instant.ofEpochMilli(System.currentTimeMillis()) + " " + Escape.terminal(text));
   }
 
+  static void say(Ticket ticket, String text) {
+    say("job " + ticket.run().job() + ": " + text);
+  }
+
   static void say(Path file, IOException failure) {
     say(file + ": " + BadInput.cause(failure));
   }

@@ -51,12 +51,10 @@ record Messenger(Ticket ticket, Site site) {
         site.slurm()
             .notify(owner, ticket.leader(), text.substring(0, Math.min(text.length(), MAX_CHARS)));
     Log.say(
-        "job "
-            + job
-            + ": "
-            + (scontrol.ok()
-                ? "told of " + news.size() + " findings"
-                : "not told: " + scontrol.complaint()));
+        ticket,
+        scontrol.ok()
+            ? "told of " + news.stream().map(Finding::rule).toList()
+            : "not told: " + scontrol.complaint());
     return scontrol.ok() ? keys : List.of();
   }
 

@@ -24,6 +24,13 @@ import stackprint.internal.process.Jvm;
 /** Takes the loaded view. It follows the user's paths, so it is a process of the user's own. */
 public final class Reader {
   private static final int HEAP_MIB = 64;
+
+  /**
+   * Real views are under 100 KB. The watcher keeps them, and its memory serves every job on the
+   * node.
+   */
+  private static final int MAX_VIEW_BYTES = 256 << 10;
+
   private static final Duration PATIENCE = Duration.ofSeconds(30);
 
   /** However many jobs share the node. */
@@ -53,7 +60,10 @@ public final class Reader {
     pids.forEach(pid -> command.add(pid.toString()));
     Fingerprint[] view = new Fingerprint[1];
     Frames<Fingerprint.Document> frames =
-        new Frames<>(Fingerprint.Document.class, document -> view[0] = document.fingerprint());
+        new Frames<>(
+            Fingerprint.Document.class,
+            MAX_VIEW_BYTES,
+            document -> view[0] = document.fingerprint());
     AT_ONCE.acquireUninterruptibly();
     try {
       Child reader = owner.run(command, Map.of("LC_ALL", "C.UTF-8"), PATIENCE, frames);

@@ -98,13 +98,7 @@ final class Sightings {
       if (!processes.intact(crew) || ++sighting.failedReads < MAX_FAILED_READS) {
         return;
       }
-      Log.say(
-          "job "
-              + ticket.run().job()
-              + ": the reader failed on step "
-              + crew.name()
-              + ": "
-              + e.getMessage());
+      Log.say(ticket, "the reader failed on step " + crew.name() + ": " + e.getMessage());
     }
     sighting.failedReads = 0;
     sighting.read = crew.signature();

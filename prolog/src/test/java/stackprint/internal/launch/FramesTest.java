@@ -10,13 +10,12 @@ import java.util.List;
 import java.util.Random;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
-import stackprint.internal.model.Fingerprint;
 
 class FramesTest {
   record Note(String text) {}
 
   private final List<Note> taken = new ArrayList<>();
-  private final Frames<Note> frames = new Frames<>(Note.class, taken::add);
+  private final Frames<Note> frames = new Frames<>(Note.class, 1 << 20, taken::add);
 
   private static List<String> lines(String sender, Note note) {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
@@ -48,7 +47,7 @@ class FramesTest {
   @Test
   void aTornRecordAndOneThatUnpacksPastTheLimitAreDroppedAndTheNextIsTaken() {
     lines("gpu01", noise(1)).stream().skip(1).forEach(frames::test);
-    lines("gpu01", new Note("x".repeat(Fingerprint.MAX_BYTES))).forEach(frames::test);
+    lines("gpu01", new Note("x".repeat(1 << 20))).forEach(frames::test);
     List.of("@stackprint gpu01 !", "@stackprint gpu01 .", "@stackprint ").forEach(frames::test);
     lines("gpu01", new Note("sound")).forEach(frames::test);
     assertThat(taken).containsExactly(new Note("sound"));
