@@ -1,6 +1,7 @@
 package stackprint.lab;
 
 import java.io.File;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -187,6 +188,15 @@ final class Nodes implements AutoCloseable {
       if (System.getProperty("stackprint.keepLab") != null) {
         System.out.print(log());
       }
+      // After a failure, a watcher may still wait for the test's server. It would spoil the next
+      // test.
+      IntStream.range(0, size())
+          .filter(i -> Files.exists(folder(i).resolve("run/stackprint/watcher.pid")))
+          .forEach(
+              i ->
+                  on(
+                      i,
+                      "read -r pid _ </run/stackprint/watcher.pid; kill -KILL $(ps -o ppid= $pid) $pid"));
       lab.giveBack(numbers);
     }
   }

@@ -1,0 +1,225 @@
+package stackprint.lab;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import stackprint.internal.model.Json;
+import stackprint.internal.model.Report;
+import stackprint.testing.Conda;
+import stackprint.testing.Shell;
+
+/** When the exchange runs, and what it does where MPI fails. */
+@Execution(ExecutionMode.CONCURRENT)
+class ExchangeTest {
+  private static final String IGNORED_SETTING = "NCCL_IB_DISABLE=true";
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          absent      | MpiLibrary=/nonexistent        | no MPI library loads
+          refused PMI | Pmi=pmix_v9                    | pmix_v9
+          wrong PMI   | MpiLibrary=/opt/libmpich.so.12 | does not speak this PMI
+          """)
+  void withoutMpiTheResultComesThroughSrun(String fault, String setting, String why) {
+    try (Nodes nodes = Lab.nodes(2)) {
+      nodes.configure(setting).onEach("ln -s /usr/lib/*/libmpich.so.12 /opt");
+      Job job = nodes.skewed("srun train");
+      assertThat(job.awaitMessage("2 of 2 nodes")).as(fault).contains(Programs.ODD, Programs.USUAL);
+      assertThat(job.log()).contains("by srun, 2 of 2 nodes", why);
+      assertThat(job.finish().squeue("State")).isEqualTo("COMPLETED\n");
+    }
+  }
+
+  @Test
+  void mixedMpiReleasesStillGiveTheResult() {
+    Path five = Conda.whole("openmpi=5.0.11=hee33aa4_0").resolve("lib/libmpi.so.40");
+    try (Nodes nodes = Lab.nodes(3)) {
+      nodes.configure("ExchangeSeconds=6", "MpiLibrary=/opt/libmpi.so.40");
+      nodes.onEach("ln -s /usr/lib/*/libmpi.so.40 /opt");
+      nodes.on(2, "ln -sf " + five + " /opt").ok();
+      Job job = nodes.skewed("srun train");
+      job.awaitMessage(nodes.odd() + " loads NCCL");
+      assertThat(job.log()).contains("by srun, 3 of 3 nodes").doesNotContain("no MPI library");
+      assertThat(job.finish().squeue("State")).isEqualTo("COMPLETED\n");
+    }
+  }
+
+  @Test
+  void aNodeWhoseRankNeverStartsIsSaidToBeMissing() {
+    try (Nodes nodes = Lab.nodes(4)) {
+      nodes
+          .configure("ExchangeSeconds=3")
+          .on(
+              1,
+              "rm /opt/stackprint; mkdir /opt/stackprint; cp -r "
+                  + nodes.lab.product
+                  + "/hooks /opt/stackprint")
+          .ok();
+      assertThat(nodes.skewed("srun train").awaitMessage(nodes.odd() + " loads NCCL"))
+          .contains("3 of 4 nodes (nothing from " + nodes.name(1) + ")");
+    }
+  }
+
+  @Test
+  void aSlowNodeIsNotCalledDifferentAndItsLateLibraryIsSeen() {
+    try (Nodes nodes = Lab.nodes(3)) {
+      Job job =
+          nodes.skewed(
+              "srun bash -c '((SLURM_PROCID < 2)) || export WAIT_FOR=$PWD/$NAME.late; exec train'");
+      job.awaitLog("exchange for step 0");
+      job.awaitCompared(2);
+      assertThat(job.err()).isEmpty();
+      Lab.write(job.file("late"), "");
+      assertThat(job.awaitMessage(nodes.odd() + " loads NCCL"))
+          .containsOnlyOnce("stackprint: job")
+          .contains("3 of 3 nodes");
+    }
+  }
+
+  @Test
+  void aProcessThatHasDiedKeepsWhatWasSeenOfIt() {
+    try (Nodes nodes = Lab.nodes(3)) {
+      LabServer server = nodes.recorded();
+      Job job =
+          nodes.skewed(
+              "srun bash -c 'if ((SLURM_PROCID == 2)); then GATE=$PWD/$NAME.die train; touch $NAME.dead; else WAIT_FOR=$PWD/$NAME.dead train; fi'");
+      server.awaitJob(
+          job, found -> found.steps().stream().anyMatch(step -> "0".equals(step.name())));
+      Lab.write(job.file("die"), "");
+      job.awaitMessage(nodes.odd() + " loads NCCL");
+    }
+  }
+
+  @Test
+  void aRepeatedStepHasNoExchangeAndNoFindingIsToldTwice() {
+    try (Nodes nodes = Lab.nodes(2)) {
+      LabServer server = nodes.recorded("ExchangeLimit=20");
+      Job job =
+          nodes.skewed(
+              "GATE=$PWD/$NAME.first srun train; GATE=$PWD/$NAME.second srun -J again train; NCCL_DEBUG=WARN srun -J changed train");
+      job.awaitMessage(Programs.ODD);
+      Lab.write(job.file("first"), "");
+      String again = job.awaitStep("again");
+      server.awaitJob(
+          job,
+          found ->
+              found.steps().stream()
+                  .anyMatch(step -> again.equals(step.name()) && step.reported() == 2));
+      Lab.write(job.file("second"), "");
+      job.awaitLog("exchange for step " + job.awaitStep("changed"));
+      job.finish();
+      nodes.awaitIdle();
+      assertThat(job.log()).doesNotContain("exchange for step " + again).containsOnlyOnce("told");
+    }
+  }
+
+  @Test
+  void aJobHasOnlySoManyExchanges() {
+    try (Nodes nodes = Lab.nodes(2)) {
+      Job job =
+          nodes
+              .configure("ExchangeLimit=1")
+              .even("GATE=$PWD/$NAME.first srun train; NCCL_DEBUG=WARN srun train");
+      job.awaitLog("2 of 2 nodes");
+      Lab.write(job.file("first"), "");
+      job.awaitLog("the job has had");
+    }
+  }
+
+  @Test
+  void aJobNearItsMemoryLimitHasNone() {
+    try (Nodes nodes = Lab.nodes(2)) {
+      Job job = nodes.submit("ada", "skewed", nodes.sbatch("srun train", "--mem=100"));
+      job.awaitLog("near its memory limit");
+      assertThat(job.finish().steps()).doesNotContain("stackprint");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"srun train", "train"})
+  void aOneNodeJobHearsOfItsOwnFaultsWithNoExchange(String command) {
+    try (Nodes nodes = Lab.nodes(1)) {
+      Job job = nodes.even(IGNORED_SETTING + " " + command);
+      assertThat(job.awaitMessage(IGNORED_SETTING)).contains("1 of 1 node");
+      assertThat(job.finish().steps()).doesNotContain("stackprint");
+    }
+  }
+
+  @Test
+  void checkUnderSrunGoesOverTcpWhereOneNodeHasNoMpiAndNamesARankThatNeverComes() {
+    try (Nodes nodes = Lab.nodes(3)) {
+      Lab.write(nodes.folder(1).resolve("opt/stackprint.conf"), "MpiLibrary=/nonexistent");
+      Job job =
+          nodes
+              .skewed(
+                  """
+          srun --mpi=pmix stackprint check --timeout 8; echo "exit $?"
+          srun --mpi=none sh -c '[ $SLURM_PROCID = 2 ] || stackprint check --timeout 8'; echo "exit $?"
+          """)
+              .finish();
+      assertThat(job.out())
+          .containsSubsequence(
+              "3 of 3 nodes: 1 error",
+              "exit 2",
+              "2 of 3 nodes (nothing from " + nodes.odd() + ")",
+              "exit 3");
+    }
+  }
+
+  @Test
+  void checkUnderSrunComparesTheRanksWithOrWithoutMpi() {
+    try (Nodes nodes = Lab.nodes(3)) {
+      String check =
+          "srun --mpi=%s stackprint check --timeout 120 --format json >$NAME.%1$s; echo $?\n";
+      Job job = nodes.skewed(check.formatted("pmix") + check.formatted("none")).finish();
+      assertThat(job.out()).isEqualTo("2\n2\n");
+      Map.of("pmix", "jna", "none", "tcp")
+          .forEach(
+              (pmi, route) -> {
+                Report report = Json.read(Report.class, Lab.read(job.file(pmi)));
+                assertThat(report.exchange()).isEqualTo(route);
+                assertThat(report.findings().get(0).message())
+                    .contains(nodes.odd() + " loads NCCL " + Programs.ODD);
+              });
+      assertThat(job.log()).isEmpty();
+    }
+  }
+
+  @Test
+  void inspectIsForTheOwnerAndRootAndNeedsNoWatcher() {
+    try (Nodes nodes = Lab.nodes(3)) {
+      nodes.configure("RecordOnly=on").on(2, "touch /opt/stackprint.off").ok();
+      Job job = nodes.skewed("srun train");
+      Await.text("libnccl", () -> nodes.on(2, "cat /proc/$(pgrep -x train)/maps").out());
+      String inspect = nodes.lab.product + "/bin/stackprint inspect ";
+      for (String user : List.of("ada", "root")) {
+        Shell found = nodes.lab.as(user, inspect + job.id());
+        assertThat(found.out() + found.err())
+            .contains("step 0, 3 of 3 nodes", nodes.odd() + " loads NCCL " + Programs.ODD);
+        assertThat(found.exit()).isEqualTo(2);
+      }
+      assertThat(nodes.lab.as("bob", inspect + job.id()))
+          .isEqualTo(
+              new Shell(
+                  3,
+                  "",
+                  "stackprint: job "
+                      + job.id()
+                      + " belongs to ada; only its owner or root may inspect it\n"));
+      assertThat(job.finish().err()).isEmpty();
+      assertThat(nodes.lab.as("ada", inspect + job.id()).err())
+          .contains("is not running: it is COMPLETED");
+      assertThat(nodes.lab.as("ada", inspect + "99999").err()).contains("Slurm knows no job 99999");
+    }
+  }
+}
