@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import stackprint.internal.diagnosis.rule.DifferenceRule;
 import stackprint.internal.diagnosis.rule.Fault;
 import stackprint.internal.diagnosis.rule.Job;
 import stackprint.internal.diagnosis.rule.JobRule;
@@ -34,6 +35,9 @@ final class Findings {
   }
 
   void judge(Rule rule) {
+    if (rule instanceof DifferenceRule && job.nodes().size() < 2) {
+      return;
+    }
     if (rule instanceof JobRule across) {
       across.faults(job).forEach(fault -> addAcross(rule.name(), fault));
     } else if (rule instanceof NodeRule within) {

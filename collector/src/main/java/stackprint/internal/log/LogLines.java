@@ -92,12 +92,15 @@ final class LogLines {
           break;
         }
       }
-      char c = buffer[at++];
-      if (c == '\n') {
+      int start = at;
+      for (; at < end && buffer[at] != '\n'; at++) {
+        plain &= buffer[at] >= ' ' && buffer[at] <= '~';
+      }
+      line.append(new String(buffer, start, at - start));
+      if (at < end) {
+        at++;
         break;
       }
-      plain &= c >= ' ' && c <= '~';
-      line.append(c);
     }
     String text = line.toString();
     return plain

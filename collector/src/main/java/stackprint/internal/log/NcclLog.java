@@ -132,7 +132,7 @@ public final class NcclLog {
   /** Nodes of one name are told apart by their bootstrap addresses, which then join their names. */
   public Step step() {
     List<Fingerprint> nodes = new ArrayList<>();
-    boolean multiNode = false;
+    int most = 0;
     for (Map.Entry<String, List<Witness>> host : hosts.entrySet()) {
       List<Witness> processes = host.getValue();
       String usual =
@@ -142,7 +142,7 @@ public final class NcclLog {
         machines
             .computeIfAbsent(process.address().orElse(usual), key -> new Witness())
             .add(process);
-        multiNode |= process.multiNode();
+        most = Math.max(most, process.nodes());
       }
       machines.forEach(
           (address, machine) ->
@@ -154,6 +154,9 @@ public final class NcclLog {
                       host.getKey())));
     }
     Step step = Step.of(nodes);
-    return multiNode ? step.asMultiNode() : step;
+    // Where NCCL itself counted one node, these hosts never talked to each other.
+    return most == 0
+        ? step
+        : new Step(step.view(), step.groups(), step.identities(), step.expected(), most > 1, null);
   }
 }

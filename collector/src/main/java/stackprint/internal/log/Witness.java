@@ -74,7 +74,7 @@ final class Witness {
   private @Nullable String transport;
   private @Nullable String device;
   private @Nullable String address;
-  private boolean multiNode;
+  private int nodes;
 
   /** The address in a bootstrap line, which tells apart two nodes of one name. */
   static Optional<String> addressIn(String text) {
@@ -89,8 +89,9 @@ final class Witness {
     return Optional.ofNullable(address);
   }
 
-  boolean multiNode() {
-    return multiNode;
+  /** The most nodes in any of its communicators; 0 if it did not say. */
+  int nodes() {
+    return nodes;
   }
 
   boolean hasVersion() {
@@ -132,7 +133,7 @@ final class Witness {
         .in(text)
         .ifPresent(found -> readPlugin(found.group(1) == null ? found.group(3) : found.group(1)));
     NETWORK.in(text).ifPresent(found -> network = found.group(1));
-    NODES.in(text).ifPresent(found -> multiNode |= Integer.parseInt(found.group(1)) > 1);
+    NODES.in(text).ifPresent(found -> nodes = Math.max(nodes, Integer.parseInt(found.group(1))));
     VARIABLE
         .in(text)
         .ifPresent(
@@ -231,7 +232,7 @@ final class Witness {
     transport = other.transport == null ? transport : other.transport;
     device = other.device == null ? device : other.device;
     address = other.address == null ? address : other.address;
-    multiNode |= other.multiNode;
+    nodes = Math.max(nodes, other.nodes);
   }
 
   Fingerprint fingerprint(String node, String host) {

@@ -157,6 +157,11 @@ class GpuRulesTest {
         .twice()
         .finds("no-gpu-code", ERROR, "H100", "sm_90", "sm_70 and sm_80");
     gpu().nccl("2.27.7", "12.4", "sm_80", "compute_80").twice().notes("no-gpu-code", "PTX");
+    gpu()
+        .driver("535.54.03")
+        .nccl("2.27.7", "12.4", "sm_80", "compute_80")
+        .twice()
+        .finds("no-gpu-code", ERROR, "too old to compile");
     gpu().gpus(8, "NVIDIA L40S").nccl("2.27.7", "12.4", "sm_80").twice().isQuiet();
     gpu()
         .gpus(8, "Tesla V100-SXM2-32GB")
@@ -222,6 +227,6 @@ class GpuRulesTest {
   void aSmallDevShmMattersWithSeveralGpus() {
     Rig container = gpu().with(rig -> rig.shm = 64L << 20);
     container.alone().finds("shm-too-small", WARNING, "64 MiB");
-    container.gpus(1, "NVIDIA H100").alone().isQuiet();
+    container.with(rig -> rig.ownVariables.put("CUDA_VISIBLE_DEVICES", "3")).alone().isQuiet();
   }
 }

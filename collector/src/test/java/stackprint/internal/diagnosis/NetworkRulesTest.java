@@ -170,10 +170,7 @@ class NetworkRulesTest {
     Rig rig = gpu().set("NCCL_SOCKET_IFNAME=lo");
     rig.twice().finds("wrong-interface", ERROR, "NCCL_SOCKET_IFNAME=eth0");
     rig.checked().notes("wrong-interface", "lo");
-    gpu()
-        .set("NCCL_SOCKET_IFNAME=^docker")
-        .twice()
-        .finds("wrong-interface", WARNING, "listen on lo");
+    gpu().set("NCCL_SOCKET_IFNAME=^docker").twice().finds("wrong-interface", ERROR, "listen on lo");
   }
 
   @Test
@@ -246,6 +243,11 @@ class NetworkRulesTest {
     gpu().with(rig -> rig.memlock = 65536).twice().finds("memlock-low", ERROR, "64 KiB");
     efa().with(rig -> rig.memlock = 64L << 20).twice().finds("memlock-low", WARNING, "EFA");
     gpu().with(rig -> rig.memlock = 65536).alone().isQuiet();
+    gpu()
+        .with(rig -> rig.memlock = 65536)
+        .lacks(Names.RDMA_CORE)
+        .twice()
+        .finds("verbs-missing", WARNING);
     gpu().with(rig -> rig.memlock = 65536).withoutNics().twice().isQuiet();
     gpu().with(rig -> rig.memlock = 64L << 30).twice().isQuiet();
   }

@@ -138,6 +138,16 @@ class PeerRulesTest {
   }
 
   @Test
+  void theNodesThatLackItAreBlamedUnlessItIsAStray() {
+    job(gpu(), gpu().lacks(Names.NCCL), gpu().lacks(Names.NCCL))
+        .finds("component-absent", ERROR)
+        .blames("gpu[02-03]");
+    job(gpu(), gpu(), gpu().has("nccl-net"))
+        .finds("component-absent", ERROR, "take it from gpu03")
+        .blames("gpu03");
+  }
+
+  @Test
   void aSlowNodeLacksOnlyWhatItsLoaderCouldNotFind() {
     Supplier<Rig> unmapped =
         () ->

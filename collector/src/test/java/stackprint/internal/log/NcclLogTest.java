@@ -286,6 +286,17 @@ class NcclLogTest {
   }
 
   @Test
+  void loopbackIsWrongUnlessEachHostRanByItself() {
+    String loopback = "Bootstrap: Using lo:127.0.0.1<0>";
+    String alone = "comm 0x1 rank 0 nRanks 1 nNodes 1 localRanks 1";
+    assertThat(findings(A + loopback, B + loopback))
+        .singleElement()
+        .asString()
+        .startsWith("wrong-interface error");
+    assertThat(findings(A + loopback, B + loopback, A + alone, B + alone)).isEmpty();
+  }
+
+  @Test
   void gpudirectIsMissedOnlyOnInfiniband() {
     String off = " : GPU Direct RDMA Disabled for HCA 0 'x'";
     assertThat(findings(A + "NET/IB" + off, B + "NET/IB" + off))

@@ -1,10 +1,11 @@
 package stackprint.internal.diagnosis.gpu;
 
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import stackprint.internal.diagnosis.rule.Fault;
 import stackprint.internal.diagnosis.rule.Node;
@@ -27,7 +28,9 @@ public final class NoGpuCode implements NodeRule {
       return faults;
     }
     List<Table.Row> families = Table.read(NoGpuCode.class, "gpus.tsv");
-    for (Gpu gpu : new LinkedHashSet<>(node.gpus())) {
+    Map<String, Gpu> kinds = new TreeMap<>();
+    node.gpus().forEach(gpu -> kinds.put(gpu.model() + " " + gpu.capability(), gpu));
+    for (Gpu gpu : kinds.values()) {
       Optional<Table.Row> family = families.stream().filter(row -> isOf(gpu, row)).findFirst();
       Optional<Version> capability =
           Optional.ofNullable(gpu.capability())
@@ -43,7 +46,7 @@ public final class NoGpuCode implements NodeRule {
           Optional<Fault> fault =
               build.built().gpuCode().isEmpty()
                   ? family.flatMap(row -> byRelease(build, device, row))
-                  : byCode(build, device, capability.get());
+                  : byCode(node, build, device, capability.get());
           fault.ifPresent(
               found -> faults.add(found.because(Words.chosen(build)).about("GPU code")));
         }
@@ -83,7 +86,8 @@ public final class NoGpuCode implements NodeRule {
     return Optional.empty();
   }
 
-  private static Optional<Fault> byCode(Component build, String device, Version capability) {
+  private static Optional<Fault> byCode(
+      Node node, Component build, String device, Version capability) {
     List<String> code = build.built().gpuCode();
     int target = capability.major() * 10 + capability.minor();
     if (code.stream()
@@ -94,10 +98,20 @@ public final class NoGpuCode implements NodeRule {
     }
     String lacks = Words.named(build) + " has no machine code for the " + device;
     String fix = "use a build that includes sm_" + target;
-    Fault fault =
-        code.stream().anyMatch(name -> name.startsWith("compute_") && fits(name, target))
-            ? Fault.note(lacks + ", so the driver compiles its PTX at first use.", fix)
-            : Fault.error(lacks + ", and no PTX to make it from. No kernel will launch.", fix);
+    Fault fault;
+    if (code.stream().noneMatch(name -> name.startsWith("compute_") && fits(name, target))) {
+      fault = Fault.error(lacks + ", and no PTX to make it from. No kernel will launch.", fix);
+    } else if (Cuda.of(build)
+            .flatMap(cuda -> Cuda.supported(node).map(cuda::compareNumbers))
+            .orElse(0)
+        > 0) {
+      fault =
+          Fault.error(
+              lacks + ", and the driver is too old to compile its PTX. No kernel will launch.",
+              fix + ", or upgrade the driver");
+    } else {
+      fault = Fault.note(lacks + ", so the driver compiles its PTX at first use.", fix);
+    }
     return Optional.of(fault.because("It holds " + Words.and(code) + "."));
   }
 

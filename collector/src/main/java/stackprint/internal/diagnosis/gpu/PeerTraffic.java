@@ -32,7 +32,7 @@ record PeerTraffic(boolean betweenGpus, boolean toNics) {
                             .anyMatch(model::contains));
     boolean gdrOff = Set.of("0", "LOC").contains(variables.value("NCCL_NET_GDR_LEVEL").orElse(""));
     return new PeerTraffic(
-        node.gpus().size() > 1 && overPci && !p2pOff, new Network(node).carriesNccl() && !gdrOff);
+        node.visibleGpus() > 1 && overPci && !p2pOff, new Network(node).carriesNccl() && !gdrOff);
   }
 
   boolean any() {

@@ -17,7 +17,7 @@ public final class ShmTooSmall implements NodeRule {
         || size < 0
         || size >= ENOUGH
         || !node.runsNccl()
-        || node.gpus().size() < 2
+        || node.visibleGpus() < 2
         || node.variables().number("NCCL_SHM_DISABLE").orElse(0L) == 1) {
       return List.of();
     }
@@ -26,7 +26,7 @@ public final class ShmTooSmall implements NodeRule {
             "/dev/shm is only "
                 + Words.bytes(size)
                 + ". NCCL's shared-memory buffers for "
-                + node.gpus().size()
+                + node.visibleGpus()
                 + " GPUs may not fit, and then it fails with a system error.",
             "make it 1 GiB or more, as with --shm-size=1g for a container"));
   }

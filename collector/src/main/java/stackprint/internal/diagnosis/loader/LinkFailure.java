@@ -80,17 +80,27 @@ public final class LinkFailure implements NodeRule {
         .about(fault.causes().toArray(String[]::new))
         .because(
             provider
+                .filter(component -> Objects.equals(component.path(), link.provider()))
                 .map(Words::chosen)
-                .orElse(link.provider() == null ? "" : "The file is " + link.provider() + "."))
+                .orElse(
+                    link.provider() == null
+                        ? ""
+                        : "The file that lacks it is " + link.provider() + "."))
         .because(wheels.map(Wheels::sentence).orElse(""))
         .because(link.remedy() == null ? "" : link.remedy() + " has it.")
         .because("The file that needs it is " + link.neededBy() + ".");
   }
 
+  /** A package has several libraries, and one from another folder may be of another release. */
   private static Optional<Component> provider(Node node, LinkFault link) {
-    return link.component() == null || link.kind() == LinkFault.Kind.LIBRARY
+    String file = link.provider();
+    return link.component() == null || file == null
         ? Optional.empty()
-        : node.component(link.component());
+        : node.component(link.component())
+            .filter(
+                component ->
+                    component.path() != null
+                        && Words.folder(component.path()).equals(Words.folder(file)));
   }
 
   private static String cause(Node node, LinkFault link, List<String> names) {
@@ -195,6 +205,11 @@ public final class LinkFailure implements NodeRule {
     }
     if (Names.NVML.equals(link.component()) || Names.CUDA_DRIVER.equals(link.component())) {
       return "upgrade the node's NVIDIA driver, or rebuild " + needer + " against this one";
+    }
+    if (Names.GLIBC.equals(link.component())) {
+      return "use a "
+          + needer
+          + " that was built for this system or an older one, or run it in a newer image";
     }
     return "load the "
         + (link.component() == null ? "libraries" : Names.title(link.component()))

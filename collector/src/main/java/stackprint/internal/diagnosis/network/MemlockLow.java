@@ -28,7 +28,7 @@ public final class MemlockLow implements SettingRule {
             ? (node.runsNccl() && !network.demands("Socket"))
                 || node.callsMpi()
                 || node.anyProgram()
-            : network.wantsVerbs() && !network.selected().isEmpty();
+            : network.wantsVerbs() && !network.lacksVerbs() && !network.selected().isEmpty();
     if (limit == null
         || limit == Limits.UNLIMITED
         || limit >= ENOUGH
@@ -37,7 +37,8 @@ public final class MemlockLow implements SettingRule {
         || node.view() == View.HOST) {
       return List.of();
     }
-    boolean hopeless = limit <= HOPELESS && node.hasPeers();
+    // An MPI may be set to use TCP in ways that no variable shows.
+    boolean hopeless = limit <= HOPELESS && node.hasPeers() && node.runsNccl();
     return List.of(
         Fault.of(
             hopeless ? Severity.ERROR : Severity.WARNING,

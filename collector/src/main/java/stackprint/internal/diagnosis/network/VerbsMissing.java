@@ -5,7 +5,6 @@ import stackprint.internal.diagnosis.rule.Fault;
 import stackprint.internal.diagnosis.rule.Network;
 import stackprint.internal.diagnosis.rule.Node;
 import stackprint.internal.diagnosis.rule.NodeRule;
-import stackprint.internal.model.Names;
 
 /** The node has InfiniBand or RoCE, and the job has no libibverbs to reach it with. */
 public final class VerbsMissing implements NodeRule {
@@ -17,8 +16,7 @@ public final class VerbsMissing implements NodeRule {
         || !network.wantsVerbs()
         || network.active().isEmpty()
         || !(node.multiNode() || network.demands("IB"))
-        || node.component(Names.RDMA_CORE).isPresent()
-        || node.libraries().absence(Names.RDMA_CORE).isEmpty()) {
+        || !network.lacksVerbs()) {
       return List.of();
     }
     String cause = "The loader finds no libibverbs.so.1, so NCCL cannot use " + network.fastName();

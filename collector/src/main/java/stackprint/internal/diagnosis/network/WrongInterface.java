@@ -39,7 +39,7 @@ public final class WrongInterface implements NodeRule {
             ? "Socket".equals(node.settings().launch().network())
             : !network.hasFast() || network.verbsOff();
     Severity severity =
-        chosen.equals(List.of("lo"))
+        chosen.get(0).equals("lo")
             ? Severity.ERROR
             : first || overSockets ? Severity.WARNING : Severity.NOTE;
     String lead =

@@ -4,9 +4,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import stackprint.internal.diagnosis.rule.DifferenceRule;
 import stackprint.internal.diagnosis.rule.Fault;
 import stackprint.internal.diagnosis.rule.Job;
-import stackprint.internal.diagnosis.rule.JobRule;
 import stackprint.internal.diagnosis.rule.Node;
 import stackprint.internal.diagnosis.rule.Split;
 import stackprint.internal.diagnosis.rule.Words;
@@ -17,7 +17,7 @@ import stackprint.internal.model.Severity;
 import stackprint.internal.model.View;
 
 /** Nodes have one version of a component, but builds of it that do not go together. */
-public final class BuildDiffers implements JobRule {
+public final class BuildDiffers implements DifferenceRule {
   /** One way in which builds differ. */
   private record Trait(
       String component,
@@ -28,9 +28,6 @@ public final class BuildDiffers implements JobRule {
   @Override
   public List<Fault> faults(Job job) {
     List<Fault> faults = new ArrayList<>();
-    if (job.nodes().size() < 2) {
-      return faults;
-    }
     for (Trait trait : traits()) {
       String name = trait.component();
       Function<Node, String> release =

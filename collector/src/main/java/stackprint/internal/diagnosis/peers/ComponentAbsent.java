@@ -6,9 +6,10 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import stackprint.internal.diagnosis.rule.DifferenceRule;
 import stackprint.internal.diagnosis.rule.Fault;
 import stackprint.internal.diagnosis.rule.Job;
-import stackprint.internal.diagnosis.rule.JobRule;
+import stackprint.internal.diagnosis.rule.Network;
 import stackprint.internal.diagnosis.rule.Node;
 import stackprint.internal.diagnosis.rule.Split;
 import stackprint.internal.diagnosis.rule.Words;
@@ -21,7 +22,7 @@ import stackprint.internal.model.Via;
 import stackprint.internal.model.View;
 
 /** Some nodes have a component that the loader would not find on others. */
-public final class ComponentAbsent implements JobRule {
+public final class ComponentAbsent implements DifferenceRule {
   /** The places that every process searches, whichever library asks. */
   private static final Set<Via> COMMON =
       EnumSet.of(
@@ -110,10 +111,12 @@ public final class ComponentAbsent implements JobRule {
             "add " + Words.folder(copy.path()) + " to LD_LIBRARY_PATH on " + Words.nodes(without);
       }
     }
-    Hostlist culprits =
-        without.size() == with.size()
-            ? Hostlist.EMPTY
-            : without.size() < with.size() ? without : with;
+    // A few nodes with a plugin that the network does not need are the odd ones.
+    boolean stray =
+        with.size() < without.size()
+            && (name.equals(Names.NCCL_TUNER)
+                || (plugin && new Network(peer).behindPlugin().isEmpty()));
+    Hostlist culprits = without.size() == with.size() ? Hostlist.EMPTY : stray ? with : without;
     if (culprits.equals(with)) {
       remedy += ", or take it from " + Words.nodes(with);
     }

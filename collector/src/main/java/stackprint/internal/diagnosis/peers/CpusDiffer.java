@@ -2,15 +2,15 @@ package stackprint.internal.diagnosis.peers;
 
 import java.util.List;
 import java.util.Optional;
+import stackprint.internal.diagnosis.rule.DifferenceRule;
 import stackprint.internal.diagnosis.rule.Fault;
 import stackprint.internal.diagnosis.rule.Job;
-import stackprint.internal.diagnosis.rule.JobRule;
 import stackprint.internal.diagnosis.rule.Node;
 import stackprint.internal.diagnosis.rule.Split;
 import stackprint.internal.model.Names;
 
 /** Before 2.22.3, NCCL tunes by each rank's own CPU vendor, and never compares them. */
-public final class CpusDiffer implements JobRule {
+public final class CpusDiffer implements DifferenceRule {
   @Override
   public List<Fault> faults(Job job) {
     List<Node> old =

@@ -6,9 +6,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
+import stackprint.internal.diagnosis.rule.DifferenceRule;
 import stackprint.internal.diagnosis.rule.Fault;
 import stackprint.internal.diagnosis.rule.Job;
-import stackprint.internal.diagnosis.rule.JobRule;
 import stackprint.internal.diagnosis.rule.Network;
 import stackprint.internal.diagnosis.rule.Node;
 import stackprint.internal.diagnosis.rule.Split;
@@ -18,13 +18,10 @@ import stackprint.internal.model.Severity;
 import stackprint.internal.model.Version;
 
 /** NICs of one model, which carry the job's traffic, run different firmware. */
-public final class FirmwareDiffers implements JobRule {
+public final class FirmwareDiffers implements DifferenceRule {
   @Override
   public List<Fault> faults(Job job) {
     List<Fault> faults = new ArrayList<>();
-    if (job.nodes().size() < 2) {
-      return faults;
-    }
     List<Node> peers = job.where(NicsDiffer::usesNics);
     Set<String> models = new TreeSet<>();
     peers.forEach(

@@ -6,16 +6,16 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import stackprint.internal.diagnosis.rule.DifferenceRule;
 import stackprint.internal.diagnosis.rule.Fault;
 import stackprint.internal.diagnosis.rule.Job;
-import stackprint.internal.diagnosis.rule.JobRule;
 import stackprint.internal.diagnosis.rule.Node;
 import stackprint.internal.diagnosis.rule.Split;
 import stackprint.internal.diagnosis.rule.Words;
 import stackprint.internal.model.Severity;
 
 /** Machines of one make have different numbers or models of GPUs. */
-public final class GpusDiffer implements JobRule {
+public final class GpusDiffer implements DifferenceRule {
   @Override
   public List<Fault> faults(Job job) {
     List<Fault> faults = new ArrayList<>();

@@ -5,9 +5,9 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import stackprint.internal.diagnosis.rule.DifferenceRule;
 import stackprint.internal.diagnosis.rule.Fault;
 import stackprint.internal.diagnosis.rule.Job;
-import stackprint.internal.diagnosis.rule.JobRule;
 import stackprint.internal.diagnosis.rule.Network;
 import stackprint.internal.diagnosis.rule.Node;
 import stackprint.internal.diagnosis.rule.Split;
@@ -17,12 +17,9 @@ import stackprint.internal.model.NetInterface;
 import stackprint.internal.model.Severity;
 
 /** The links that carry the job's traffic have different MTUs. */
-public final class MtuDiffers implements JobRule {
+public final class MtuDiffers implements DifferenceRule {
   @Override
   public List<Fault> faults(Job job) {
-    if (job.nodes().size() < 2) {
-      return List.of();
-    }
     Split rdma = Split.of(job.where(node -> new Network(node).wantsVerbs()), MtuDiffers::ofPorts);
     if (rdma.differs()) {
       boolean uneven =

@@ -2,9 +2,9 @@ package stackprint.internal.diagnosis.peers;
 
 import java.util.List;
 import stackprint.internal.diagnosis.rule.Complaint;
+import stackprint.internal.diagnosis.rule.DifferenceRule;
 import stackprint.internal.diagnosis.rule.Fault;
 import stackprint.internal.diagnosis.rule.Job;
-import stackprint.internal.diagnosis.rule.JobRule;
 import stackprint.internal.diagnosis.rule.Network;
 import stackprint.internal.diagnosis.rule.Node;
 import stackprint.internal.diagnosis.rule.Split;
@@ -12,12 +12,9 @@ import stackprint.internal.diagnosis.rule.Words;
 import stackprint.internal.model.Names;
 
 /** NCCL takes different networks on different nodes. */
-public final class NetworkDiffers implements JobRule {
+public final class NetworkDiffers implements DifferenceRule {
   @Override
   public List<Fault> faults(Job job) {
-    if (job.nodes().size() < 2) {
-      return List.of();
-    }
     // aws-ofi-nccl and the SHARP plugin rename their networks between releases.
     Split split =
         Split.of(

@@ -9,9 +9,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
+import stackprint.internal.diagnosis.rule.DifferenceRule;
 import stackprint.internal.diagnosis.rule.Fault;
 import stackprint.internal.diagnosis.rule.Job;
-import stackprint.internal.diagnosis.rule.JobRule;
 import stackprint.internal.diagnosis.rule.Link;
 import stackprint.internal.diagnosis.rule.Network;
 import stackprint.internal.diagnosis.rule.Node;
@@ -22,7 +22,7 @@ import stackprint.internal.model.Severity;
 import stackprint.internal.model.View;
 
 /** Nodes of one kind bring different network devices to the job. */
-public final class NicsDiffer implements JobRule {
+public final class NicsDiffer implements DifferenceRule {
   @Override
   public List<Fault> faults(Job job) {
     List<Fault> faults = new ArrayList<>();
@@ -69,10 +69,10 @@ public final class NicsDiffer implements JobRule {
                     || node.view() == View.HOST)));
   }
 
-  /** The devices that carry the job's traffic. */
+  /** The devices that carry the job's traffic; one with two ports may come twice. */
   static List<Nic> used(Network network) {
     if (network.behindPlugin().isEmpty()) {
-      return network.selected().stream().map(Link::nic).distinct().toList();
+      return network.selected().stream().map(Link::nic).toList();
     }
     return Stream.concat(
             network.nics(Nic.Fabric.EFA).stream(), network.nics(Nic.Fabric.SLINGSHOT).stream())

@@ -64,7 +64,7 @@ record Skew(Severity differing, Severity absent, String outcome) {
    * Whether each kind of machine rightly has its own. Libraries that talk to their peers do not.
    */
   static boolean followsHardware(String component) {
-    return followsGpus(component) || of(component).equals(HARMLESS);
+    return followsGpus(component) || of(component).differing() == Severity.NOTE;
   }
 
   /** The name of every component that some node has, in the order of tables. */

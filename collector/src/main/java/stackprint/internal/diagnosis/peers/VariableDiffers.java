@@ -5,9 +5,9 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.TreeSet;
+import stackprint.internal.diagnosis.rule.DifferenceRule;
 import stackprint.internal.diagnosis.rule.Fault;
 import stackprint.internal.diagnosis.rule.Job;
-import stackprint.internal.diagnosis.rule.JobRule;
 import stackprint.internal.diagnosis.rule.Network;
 import stackprint.internal.diagnosis.rule.Node;
 import stackprint.internal.diagnosis.rule.Split;
@@ -20,14 +20,14 @@ import stackprint.internal.model.Table;
 import stackprint.internal.model.View;
 
 /** A variable that all ranks must agree on has different values, as its reader reads them. */
-public final class VariableDiffers implements JobRule {
+public final class VariableDiffers implements DifferenceRule {
   private static final String UNSET = "no value";
   private static final List<String> NETWORK = List.of("NCCL_NET", "NCCL_IB_DISABLE");
 
   @Override
   public List<Fault> faults(Job job) {
     List<Fault> faults = new ArrayList<>();
-    if (job.nodes().size() < 2 || job.step().view() == View.HOST) {
+    if (job.step().view() == View.HOST) {
       return faults;
     }
     for (Table.Row row : Table.read(VariableDiffers.class, "must-match.tsv")) {

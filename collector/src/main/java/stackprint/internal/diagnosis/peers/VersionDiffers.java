@@ -7,9 +7,9 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import stackprint.internal.diagnosis.rule.DifferenceRule;
 import stackprint.internal.diagnosis.rule.Fault;
 import stackprint.internal.diagnosis.rule.Job;
-import stackprint.internal.diagnosis.rule.JobRule;
 import stackprint.internal.diagnosis.rule.Node;
 import stackprint.internal.diagnosis.rule.Split;
 import stackprint.internal.diagnosis.rule.Words;
@@ -20,7 +20,7 @@ import stackprint.internal.model.Version;
 import stackprint.internal.model.View;
 
 /** A component's version differs between nodes. */
-public final class VersionDiffers implements JobRule {
+public final class VersionDiffers implements DifferenceRule {
   /** From this release, NCCL compares version codes as a communicator starts. */
   private static final String NCCL_CHECKS = "2.23.4";
 

@@ -2,6 +2,7 @@ package stackprint.internal.diagnosis.rule;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import stackprint.internal.model.Hostlist;
 import stackprint.internal.model.Severity;
@@ -63,6 +64,23 @@ public record Fault(
             ? ""
             : Words.nodes(where) + ": ";
     return new Fault(severity, place + message, detail, fix, causes, where);
+  }
+
+  // A record's own are linked at their first call, which costs a cold JVM some 20 ms.
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Fault fault
+        && severity == fault.severity
+        && message.equals(fault.message)
+        && Objects.equals(detail, fault.detail)
+        && fix.equals(fault.fix)
+        && causes.equals(fault.causes)
+        && nodes.equals(fault.nodes);
+  }
+
+  @Override
+  public int hashCode() {
+    return message.hashCode();
   }
 
   public Fault atMost(Severity most) {

@@ -109,10 +109,7 @@ public record Network(Node node) {
       return Optional.empty();
     }
     if (behindPlugin().isEmpty()) {
-      boolean noVerbs =
-          node.component(Names.RDMA_CORE).isEmpty()
-              && node.libraries().absence(Names.RDMA_CORE).isPresent();
-      boolean sockets = verbsOff() || noVerbs || selected().isEmpty();
+      boolean sockets = verbsOff() || lacksVerbs() || selected().isEmpty();
       return sockets && node.plugin().isPresent()
           ? Optional.empty()
           : Optional.of(sockets ? "Socket" : "IB");
@@ -151,9 +148,18 @@ public record Network(Node node) {
         : node.view() == View.HOST || node.anyProgram() || node.callsMpi();
   }
 
+  public boolean lacksVerbs() {
+    return node.component(Names.RDMA_CORE).isEmpty()
+        && node.libraries().absence(Names.RDMA_CORE).isPresent();
+  }
+
   /** Whether NCCL will send between nodes over InfiniBand or RoCE. */
   public boolean carriesNccl() {
-    return node.multiNode() && node.runsNccl() && wantsVerbs() && !selected().isEmpty();
+    return node.multiNode()
+        && node.runsNccl()
+        && wantsVerbs()
+        && !lacksVerbs()
+        && !selected().isEmpty();
   }
 
   public boolean hasFast() {

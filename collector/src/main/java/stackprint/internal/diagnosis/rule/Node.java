@@ -188,6 +188,15 @@ public final class Node {
     return Objects.requireNonNullElse(hardware().gpus(), List.of());
   }
 
+  /** How many of them a process of the job sees. */
+  public int visibleGpus() {
+    int most = -1;
+    for (String devices : ownValues("CUDA_VISIBLE_DEVICES")) {
+      most = Math.max(most, devices.isEmpty() ? 0 : devices.split(",").length);
+    }
+    return most < 0 ? gpus().size() : most;
+  }
+
   /** Whether it is known to have none. With a driver loaded, they are only hidden or lost. */
   public boolean lacksGpus() {
     return hardware().gpus() != null

@@ -24,11 +24,7 @@ public final class GraphMismatch implements SettingRule {
             .map(NamedFile::gpus)
             .filter(count -> count > 0);
     int wanted = listed.orElse(node.gpus().size());
-    int given =
-        node.ownValues("CUDA_VISIBLE_DEVICES").stream()
-            .mapToInt(devices -> devices.split(",").length)
-            .max()
-            .orElse(node.gpus().size());
+    int given = node.visibleGpus();
     // A launcher may show each of a node's ranks one GPU of its own.
     boolean perRank = given == 1 && node.gpus().size() > 1;
     if (given == 0 || given >= wanted || perRank) {

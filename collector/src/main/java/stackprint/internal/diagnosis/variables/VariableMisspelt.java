@@ -28,10 +28,7 @@ public final class VariableMisspelt implements SettingRule {
           "NCCL_GIB_",
           "NCCL_TESTS_",
           "TORCH_NCCL_",
-          "FI_CXI_",
-          "FI_EFA_",
-          "FI_OPX_",
-          "FI_PSM3_");
+          "FI_");
 
   /** Names that are copied from script to script, and are no slip of the hand. */
   private static final Map<String, String> FOLKLORE =
@@ -51,7 +48,7 @@ public final class VariableMisspelt implements SettingRule {
     Variables variables = node.variables();
     for (String name : variables.named("")) {
       if (concerns(node, name) && Reading.of(name).isEmpty()) {
-        Optional<String> meant = meant(name);
+        Optional<String> meant = meant(node, name);
         if (meant.isPresent()) {
           faults.add(misspelt(node, name, meant.get()));
         } else if (name.startsWith("NCCL_") && OPEN.stream().noneMatch(name::startsWith)) {
@@ -79,17 +76,19 @@ public final class VariableMisspelt implements SettingRule {
         && (upper.contains("NCCL") || Spelling.slips(head, "NCCL") == 1);
   }
 
-  private static Optional<String> meant(String name) {
+  private static Optional<String> meant(Node node, String name) {
     if (FOLKLORE.containsKey(name)) {
       return Optional.of(FOLKLORE.get(name));
     }
     List<String> read = new ArrayList<>(Reading.names());
-    read.removeIf(known -> Reading.of(known).get(0).reader().equals("label"));
+    List<String> unlikely =
+        node.uses(Names.RCCL) ? List.of("label", "fork") : List.of("label", "fork", Names.RCCL);
+    read.removeIf(known -> unlikely.contains(Reading.of(known).get(0).reader()));
     // Two slips in a short name make another word: NCCL_TAG is no NCCL_ALGO.
     boolean strict =
         name.length() <= "NCCL_".length() + 5
             || OPEN.stream().anyMatch(name::startsWith)
-            || !name.toUpperCase(Locale.ROOT).matches("(NCCL|OFI|FI)_.*");
+            || !name.toUpperCase(Locale.ROOT).matches("(OFI_)?NCCL_.*");
     String upper = name.toUpperCase(Locale.ROOT);
     return Spelling.nearest(name, read)
         .filter(near -> !strict || Spelling.slips(upper, near) <= 1)
