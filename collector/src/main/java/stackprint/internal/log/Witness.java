@@ -30,39 +30,6 @@ import stackprint.internal.model.View;
 
 /** What one process, or all those of one node, wrote. */
 final class Witness {
-  private static final Shape BANNER =
-      Shape.of(
-          "CCL version ",
-          "([NR])CCL version (?:: )?(\\d+\\.\\d+\\.\\d+)[\\w.-]*+(?:\\+cuda(\\d+\\.\\d+))?");
-  private static final Shape AWS =
-      Shape.of("aws-ofi-nccl ", "NET/OFI (?:Initializing|Using) aws-ofi-nccl (\\S+)");
-  private static final Shape LIBFABRIC =
-      Shape.of("Libfabric version", "NET/OFI Using Libfabric version (\\d\\S*)");
-  private static final Shape DRIVER =
-      Shape.of("river", "(?:cudaDriverVersion|Using CUDA driver version) (\\d{4,5})\\b");
-  private static final Shape PLUGIN =
-      Shape.of(
-          "plugin ", "Loaded net plugin (.+?) \\(v(\\d{1,2})\\)|^P2P plugin (?:v\\d+ )?(\\S+)");
-  private static final Shape NETWORK =
-      Shape.of(
-          "", "^(?:Using (?:internal )?[Nn]etwork|Assigned NET plugin) (AWS Libfabric|[\\w-]+)");
-  private static final Shape BOOTSTRAP =
-      Shape.of(
-          " Using ",
-          "^(?:Bootstrap ?: Using|NET : Using interface) (?:\\[0])?([\\w.@-]+):([^<\\s]+)<");
-  private static final Shape VARIABLE =
-      Shape.of(" set ", "^([NR]CCL_\\w+) set (?:by environment )?to (.*)");
-  private static final Shape REFUSED =
-      Shape.of("Invalid value", "^Invalid value (.*) for (NCCL_\\w+), using default");
-  private static final Shape CHANNEL = Shape.of(" via NET/", " via NET/([\\w -]+)/");
-  private static final Shape NODES = Shape.of(" nNodes ", " nNodes (\\d{1,6})\\b");
-  private static final Shape SOUGHT =
-      Shape.of("", "\\(([^()\\s]*\\.so[^()\\s]*)\\)|Could not find:? ([^\\s,]+?)\\.?(?:\\s|$)");
-
-  /** The variables that aws-ofi-nccl sets, and NCCL then reports as the environment's. */
-  private static final Shape SET_BY_PLUGIN =
-      Shape.of("NCCL_", "NET/OFI (?:.* )?(?:[Ss]etting|Adding) (NCCL_\\w+)");
-
   private final Map<String, Component> components = new HashMap<>();
   private final Map<String, String> variables = new HashMap<>();
   private final Set<String> notTheUsers = new HashSet<>();
@@ -78,11 +45,11 @@ final class Witness {
 
   /** The address in a bootstrap line, which tells apart two nodes of one name. */
   static Optional<String> addressIn(String text) {
-    return BOOTSTRAP.in(text).map(found -> found.group(2));
+    return Shape.BOOTSTRAP.in(text).map(found -> found.group(2));
   }
 
   static boolean hasBanner(String text) {
-    return BANNER.in(text).isPresent();
+    return Shape.BANNER.in(text).isPresent();
   }
 
   Optional<String> address() {
@@ -100,7 +67,7 @@ final class Witness {
 
   /** Takes a banner, with or without a frame. One that names its CUDA is the library's own. */
   void banner(String text) {
-    BANNER
+    Shape.BANNER
         .in(text)
         .ifPresent(
             found -> {
@@ -116,7 +83,7 @@ final class Witness {
   void read(String text) {
     // Nearly all of a long log is these.
     if (text.startsWith("Channel ") || text.startsWith("Trees ") || text.contains("opCount")) {
-      CHANNEL.in(text).ifPresent(found -> transport = found.group(1));
+      Shape.CHANNEL.in(text).ifPresent(found -> transport = found.group(1));
       return;
     }
     if (text.startsWith("CCL version ", 1)) {
@@ -125,22 +92,24 @@ final class Witness {
     if (text.startsWith("NET/")) {
       readNetwork(text);
     }
-    DRIVER
+    Shape.DRIVER
         .in(text)
         .map(found -> Integer.parseInt(found.group(1)))
         .ifPresent(code -> put(Names.CUDA_DRIVER, null, code / 1000 + "." + code % 1000 / 10));
-    PLUGIN
+    Shape.PLUGIN
         .in(text)
         .ifPresent(found -> readPlugin(found.group(1) == null ? found.group(3) : found.group(1)));
-    NETWORK.in(text).ifPresent(found -> network = found.group(1));
-    NODES.in(text).ifPresent(found -> nodes = Math.max(nodes, Integer.parseInt(found.group(1))));
-    VARIABLE
+    Shape.NETWORK.in(text).ifPresent(found -> network = found.group(1));
+    Shape.NODES
+        .in(text)
+        .ifPresent(found -> nodes = Math.max(nodes, Integer.parseInt(found.group(1))));
+    Shape.VARIABLE
         .in(text)
         .ifPresent(
             found ->
                 variables.put(found.group(1), found.group(2).replaceFirst("^(-?\\d+)\\.$", "$1")));
-    REFUSED.in(text).ifPresent(found -> variables.put(found.group(2), found.group(1)));
-    BOOTSTRAP
+    Shape.REFUSED.in(text).ifPresent(found -> variables.put(found.group(2), found.group(1)));
+    Shape.BOOTSTRAP
         .in(text)
         .ifPresent(
             found -> {
@@ -163,9 +132,9 @@ final class Witness {
   }
 
   private void readNetwork(String text) {
-    AWS.in(text).ifPresent(found -> put(Names.AWS_OFI_NCCL, found.group(1), null));
-    LIBFABRIC.in(text).ifPresent(found -> put(Names.LIBFABRIC, found.group(1), null));
-    SET_BY_PLUGIN.in(text).ifPresent(found -> notTheUsers.add(found.group(1)));
+    Shape.AWS.in(text).ifPresent(found -> put(Names.AWS_OFI_NCCL, found.group(1), null));
+    Shape.LIBFABRIC.in(text).ifPresent(found -> put(Names.LIBFABRIC, found.group(1), null));
+    Shape.SET_BY_PLUGIN.in(text).ifPresent(found -> notTheUsers.add(found.group(1)));
     if (text.startsWith("NET/OFI")) {
       readPlugin("Libfabric");
     }
@@ -183,7 +152,7 @@ final class Witness {
       link.ifPresent(links::add);
       if (text.contains("No plugin found") || text.contains("Could not find")) {
         List<String> sought =
-            SOUGHT
+            Shape.SOUGHT
                 .in(text)
                 .map(found -> List.of(found.group(found.group(1) == null ? 2 : 1)))
                 .orElse(List.of());

@@ -53,6 +53,8 @@ class PeerRulesTest {
             "remove /opt/nccl/lib/libnccl.so.2 from gpu02",
             "--exclude=gpu02")
         .blames("gpu02");
+    job(gpu(), odd.set("LD_LIBRARY_PATH=/opt/nccl/lib"), gpu())
+        .finds("version-differs", ERROR, "take /opt/nccl/lib out of LD_LIBRARY_PATH on gpu02");
   }
 
   @Test

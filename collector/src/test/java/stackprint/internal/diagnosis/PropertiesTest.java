@@ -15,15 +15,21 @@ import java.util.Random;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import stackprint.internal.diagnosis.rule.Rule;
+import stackprint.internal.model.Component;
 import stackprint.internal.model.Fingerprint;
+import stackprint.internal.model.LinkFault;
 import stackprint.internal.model.Names;
+import stackprint.internal.model.Nic;
 import stackprint.internal.model.Report;
 import stackprint.internal.model.Step;
+import stackprint.internal.model.Version;
+import stackprint.internal.model.View;
 
 /** What must hold of any job, tried on seeded ones. */
 class PropertiesTest {
@@ -142,6 +148,110 @@ class PropertiesTest {
       assertThat(Judged.of(stored).report())
           .as("round " + round)
           .isEqualTo(Judged.of(step).report());
+    }
+  }
+
+  @Test
+  void noValueOrMissingFactMakesARuleThrow() {
+    Random random = new Random(5);
+    List<String> names =
+        List.of(
+            "NCCL_ALGO",
+            "NCCL_PROTO",
+            "NCCL_NET",
+            "NCCL_NET_PLUGIN",
+            "NCCL_IB_HCA",
+            "NCCL_SOCKET_IFNAME",
+            "NCCL_DEBUG",
+            "NCCL_DEBUG_SUBSYS",
+            "NCCL_P2P_LEVEL",
+            "NCCL_BUFFSIZE",
+            "NCCL_IB_GID_INDEX",
+            "NCCL_GRAPH_FILE",
+            "NCCL_TUNER_PLUGIN",
+            "NCCL_",
+            "_",
+            "nccl",
+            "FI_PROVIDER",
+            "FI_EFA_USE_DEVICE_RDMA",
+            "UCX_TLS",
+            "UCX_NET_DEVICES",
+            "OMPI_MCA_btl",
+            "GLOO_SOCKET_IFNAME");
+    List<String> pieces =
+        List.of(
+            "",
+            ",",
+            ";",
+            ":",
+            "^",
+            "=",
+            " ",
+            "0",
+            "0x",
+            "-",
+            ".",
+            "9999999999",
+            "k",
+            "\"",
+            "#",
+            "Ring",
+            "mlx5_0",
+            "\u0130",
+            "\u0663");
+    List<String> versions =
+        List.of("", "GitHub-dev", "2", "2.4.2", "2.20.5", "2.30.7", "999999999.1");
+    Supplier<String> junk =
+        () ->
+            random
+                .ints(random.nextInt(4), 0, pieces.size())
+                .mapToObj(pieces::get)
+                .collect(Collectors.joining());
+    Supplier<Rig> odd =
+        () -> {
+          Rig rig = random.nextBoolean() ? spoilt(random) : Rig.efa();
+          for (int i = 0; i < 4; i++) {
+            rig.set(names.get(random.nextInt(names.size())) + "=" + junk.get())
+                .conf(junk.get() + names.get(random.nextInt(names.size())) + junk.get());
+            String name = Names.ALL.get(random.nextInt(Names.ALL.size()));
+            String version = versions.get(random.nextInt(versions.size()));
+            rig.components.put(
+                name,
+                Component.of(
+                    name,
+                    version.isEmpty() ? null : Version.of(version),
+                    random.nextBoolean() ? null : junk.get(),
+                    null));
+          }
+          rig.nics.put(
+              "bare",
+              new Nic(
+                  "bare",
+                  null,
+                  null,
+                  null,
+                  List.of(
+                      new Nic.Port(
+                          1, null, null, null, null, List.of(new Nic.Gid(0, null, null))))));
+          rig.links.add(
+              new LinkFault(
+                  LinkFault.Kind.values()[random.nextInt(3)],
+                  junk.get(),
+                  junk.get(),
+                  null,
+                  null,
+                  null,
+                  null,
+                  null));
+          return rig;
+        };
+    for (int round = 0; round < ROUNDS * 4; round++) {
+      View view = View.values()[round % View.values().length];
+      assertThat(
+              job(odd.get().as(view), odd.get().as(view), odd.get().as(view)).report().findings())
+          .as("round " + round)
+          .isNotEmpty()
+          .noneMatch(finding -> (finding.message() + finding.fix()).contains("null"));
     }
   }
 

@@ -17,6 +17,7 @@ import stackprint.internal.model.Component;
 import stackprint.internal.model.Names;
 import stackprint.internal.model.Severity;
 import stackprint.internal.model.Version;
+import stackprint.internal.model.Via;
 import stackprint.internal.model.View;
 
 /** A component's version differs between nodes. */
@@ -131,6 +132,10 @@ public final class VersionDiffers implements DifferenceRule {
     return others.isEmpty() ? "" : " With it: " + String.join(", ", others) + ".";
   }
 
+  private static String searchPath(Split.Side side) {
+    return side.first().variables().value("LD_LIBRARY_PATH").orElse("");
+  }
+
   private static String remedy(Difference difference) {
     Split split = difference.split();
     String title = Names.title(difference.name());
@@ -142,7 +147,15 @@ public final class VersionDiffers implements DifferenceRule {
     String where = Words.nodes(split.culprits());
     for (Component.Copy copy : odd.shadowed()) {
       if (Version.of(wanted).equals(copy.version()) && odd.path() != null) {
-        return "remove " + odd.path() + " from " + where + ", where it hides " + wanted;
+        boolean ownPath =
+            odd.via() == Via.LD_LIBRARY_PATH
+                && !searchPath(split.odd().get(0)).equals(searchPath(split.norm()));
+        return (ownPath
+                ? "take " + Words.folder(odd.path()) + " out of LD_LIBRARY_PATH on "
+                : "remove " + odd.path() + " from ")
+            + where
+            + ", where it hides "
+            + wanted;
       }
     }
     return "give " + where + " " + title + " " + wanted;

@@ -31,6 +31,10 @@ public final class Words {
 
   public static String orExclude(String remedy, Hostlist nodes) {
     String folded = nodes.toString();
+    // Ranks of one machine are named host:rankN, which is no node of Slurm's.
+    if (folded.contains(":")) {
+      return remedy;
+    }
     return folded.length() <= LONGEST_HOSTLIST
         ? remedy + ", or resubmit with --exclude=" + folded
         : remedy + ", or exclude the nodes that --print bad-nodes lists";
