@@ -39,6 +39,8 @@ public enum ServerKey implements Key {
   OPEN_METRICS("off"),
   /** How long a job is kept; 0 is for ever. Daily totals always stay. */
   KEEP_DAYS("400"),
+  /** The free space below which a server on H2 turns reports away. */
+  RESERVE_MIB("16"),
   /** How long a node may go unheard before it counts as silent. */
   SILENT_HOURS("48");
 

@@ -16,16 +16,15 @@ import org.jdbi.v3.core.statement.TemplateEngine;
 
 /** Connections to a history. Writes take turns, across servers too, and are on disk on return. */
 final class Database implements AutoCloseable {
-  /** H2 closes when a write fails. Stopping short of that keeps the pages up on a full disk. */
-  private static final long RESERVE_BYTES = 16 << 20;
-
   private final Location location;
+  private final long reserveBytes;
   private final HikariDataSource pool;
   private final Jdbi jdbi;
   private final ReentrantLock turn = new ReentrantLock(true);
   private final AtomicInteger failures = new AtomicInteger();
 
-  Database(Location location) {
+  Database(Location location, long reserveBytes) {
+    this.reserveBytes = reserveBytes;
     Schema.prepare(location);
     this.location = location;
     HikariConfig config = new HikariConfig();
@@ -90,9 +89,10 @@ final class Database implements AutoCloseable {
     return failures.get();
   }
 
+  /** H2 closes when a write fails. Stopping short of that keeps the pages up on a full disk. */
   void checkRoom() {
     if (location instanceof Location.H2 h2
-        && h2.folder().toFile().getUsableSpace() < RESERVE_BYTES) {
+        && h2.folder().toFile().getUsableSpace() < reserveBytes) {
       throw new Unavailable("the server's disk is full");
     }
   }

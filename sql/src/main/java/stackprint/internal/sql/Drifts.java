@@ -37,7 +37,7 @@ final class Drifts {
         (nodeClass, members) -> {
           for (Step.Group group : members) {
             diagnosis.apply(alone(group)).findings().stream()
-                .filter(finding -> finding.rule().contains("baseline"))
+                .filter(finding -> finding.rule().equals("baseline-unmet"))
                 .forEach(
                     finding ->
                         entries.add(

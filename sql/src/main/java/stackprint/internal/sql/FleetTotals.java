@@ -27,7 +27,11 @@ public final class FleetTotals {
 
   private record UserOf(long subject, long user) {}
 
-  private record Seen(long jobs, int day) {}
+  private record Seen(long jobs, int day) {
+    Seen plus(Seen other) {
+      return new Seen(jobs + other.jobs, Math.max(day, other.day));
+    }
+  }
 
   private final Database database;
   private final Stacks stacks;
@@ -120,12 +124,9 @@ public final class FleetTotals {
           handle,
           Subject.Kind.VERSION,
           span,
-          row -> {
-            Subject version = versions.get(row.key().subject());
-            if (version != null) {
-              sums.computeIfAbsent(version, key -> new Sum()).add(row);
-            }
-          });
+          versions.keySet(),
+          row ->
+              sums.computeIfAbsent(versions.get(row.key().subject()), key -> new Sum()).add(row));
       shares.add(
           sums.entrySet().stream()
               .map(entry -> entry.getValue().share(entry.getKey(), 0))
@@ -155,16 +156,14 @@ public final class FleetTotals {
         handle,
         wanted.kind(),
         period,
-        row -> {
-          if (subjects.containsKey(row.key().subject())) {
+        subjects.keySet(),
+        row ->
             row.eachUser(
                 (user, jobs) ->
                     seen.merge(
                         new UserOf(row.key().subject(), user),
                         new Seen(jobs, row.key().day()),
-                        (a, b) -> new Seen(a.jobs() + b.jobs(), b.day())));
-          }
-        });
+                        Seen::plus)));
     Map<Long, Subject> users =
         Subject.byId(handle, seen.keySet().stream().map(UserOf::user).distinct().toList());
     List<Fleet.Use> uses = new ArrayList<>();

@@ -37,8 +37,13 @@ public final class History implements AutoCloseable {
    * @throws BadInput if it cannot be reached, is in use, or was made by a newer release
    */
   public History(Location location, Function<Step, Report> diagnosis) {
+    this(location, diagnosis, 0);
+  }
+
+  /** The same, but it stores nothing while H2's disk has less than so many bytes free. */
+  public History(Location location, Function<Step, Report> diagnosis, long reserveBytes) {
     this.diagnosis = diagnosis;
-    database = new Database(location);
+    database = new Database(location, reserveBytes);
     stacks = new Stacks(database);
     writer = new Writer(database);
     reviewer = new Reviewer(database, stacks, diagnosis);

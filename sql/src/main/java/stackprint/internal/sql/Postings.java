@@ -96,9 +96,10 @@ final class Postings {
           Map<Long, Edit> byKey = new TreeMap<>();
           terms.forEach((term, edit) -> byKey.put(key(place.week(), term), edit));
           Map<Long, BitSet> stored = new HashMap<>();
+          // Given a plain condition on an index's second column, H2 ignores a list for its first.
           Sql.list(
                   handle,
-                  "SELECT term, block, runs FROM posting WHERE term = ANY(?) AND block = ?",
+                  "SELECT term, block, runs FROM posting WHERE term = ANY(?) AND block + 0 = ?",
                   Row::read,
                   Sql.numbers(byKey.keySet()),
                   place.block())

@@ -165,9 +165,7 @@ record RunRow(
   }
 
   static List<RunRow> byId(Handle handle, Collection<Long> ids) {
-    return ids.isEmpty()
-        ? List.of()
-        : Sql.list(handle, "SELECT * FROM run WHERE id = ANY(?)", RunRow::read, Sql.numbers(ids));
+    return Sql.list(handle, "SELECT * FROM run WHERE id = ANY(?)", RunRow::read, Sql.numbers(ids));
   }
 
   static List<RunRow> byJob(Handle handle, Collection<Long> jobs) {

@@ -5,6 +5,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
@@ -16,6 +17,8 @@ import org.jspecify.annotations.Nullable;
 /** The few things that every table's code does. */
 final class Sql {
   private static final long DAY_MILLIS = Duration.ofDays(1).toMillis();
+
+  private static final int VALUES_AT_ONCE = 64;
 
   private Sql() {}
 
@@ -56,8 +59,25 @@ final class Sql {
     T read(ResultSet row) throws SQLException;
   }
 
-  /** A {@code Long[]} or {@code String[]} among the arguments is for {@code = ANY(?)}. */
+  /**
+   * The first argument may be {@link #numbers} or {@link #texts}, for {@code = ANY(?)}. H2 searches
+   * that array from its start for each row that it finds, so a long one is asked for in parts.
+   */
   static <T> List<T> list(Handle handle, String sql, Reader<T> reader, Object... arguments) {
+    if (arguments.length == 0 || !(arguments[0] instanceof Object[] values)) {
+      return query(handle, sql, reader, arguments);
+    }
+    List<T> rows = new ArrayList<>();
+    for (int from = 0; from < values.length; from += VALUES_AT_ONCE) {
+      Object[] part = arguments.clone();
+      part[0] = Arrays.copyOfRange(values, from, Math.min(values.length, from + VALUES_AT_ONCE));
+      rows.addAll(query(handle, sql, reader, part));
+    }
+    return rows;
+  }
+
+  private static <T> List<T> query(
+      Handle handle, String sql, Reader<T> reader, Object[] arguments) {
     Query query = handle.createQuery(sql);
     for (int i = 0; i < arguments.length; i++) {
       Object value = arguments[i];

@@ -2,10 +2,9 @@ package stackprint.internal.sql;
 
 import java.nio.ByteBuffer;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.jdbi.v3.core.Handle;
 
@@ -41,8 +40,6 @@ final class Totals {
     }
   }
 
-  private record Shelf(Subject.Kind kind, int day) {}
-
   private final Map<Daily.Key, Delta> deltas = new HashMap<>();
 
   /** Adds a run with a sign of 1, and takes it out with -1. */
@@ -76,22 +73,15 @@ final class Totals {
             "UPDATE daily SET jobs = ?, node_seconds = ?, completed = ?, failed = ?, users = ?"
                 + where);
     Sql.Batch deletes = new Sql.Batch("DELETE FROM daily" + where);
-    Set<Shelf> read = new HashSet<>();
-    Map<Daily.Key, Daily> stored = new HashMap<>();
     deltas.forEach(
         (key, sum) -> {
           Subject.Kind kind = Objects.requireNonNull(subjects.get(key.subject())).kind();
-          if (read.add(new Shelf(kind, key.day()))) {
-            Daily.on(handle, kind, key.day()).forEach(row -> stored.put(row.key(), row));
-          }
-          Daily old = stored.get(key);
-          if (old != null) {
-            sum.add(old);
-          }
+          Optional<Daily> old = Daily.find(handle, kind, key);
+          old.ifPresent(sum::add);
           if (sum.jobs == 0) {
             deletes.add(kind.name(), key.day(), key.subject(), key.cluster());
           } else {
-            (old == null ? inserts : updates)
+            (old.isEmpty() ? inserts : updates)
                 .add(
                     sum.jobs,
                     sum.nodeSeconds,

@@ -1,0 +1,31 @@
+package stackprint.internal.sql;
+
+import org.junit.jupiter.api.Nested;
+
+/** What a history does, on either database. */
+abstract class Contract {
+
+  /** An empty place for a history. */
+  abstract Location fresh();
+
+  @Nested
+  class Storing extends StoringContract {
+    Storing() {
+      super(Contract.this::fresh);
+    }
+  }
+
+  @Nested
+  class Finding extends FindingContract {
+    Finding() {
+      super(Contract.this::fresh);
+    }
+  }
+
+  @Nested
+  class Keeping extends KeepingContract {
+    Keeping() {
+      super(Contract.this::fresh);
+    }
+  }
+}

@@ -1,0 +1,132 @@
+package stackprint.internal.sql;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import java.util.zip.GZIPInputStream;
+import java.util.zip.GZIPOutputStream;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import stackprint.internal.api.JobReport;
+import stackprint.internal.api.JobSummary;
+import stackprint.internal.model.Finding;
+import stackprint.testing.Reports;
+
+/**
+ * Every release must read what each earlier one wrote. A folder in {@code releases} is never
+ * changed. To add one, run this class with -Dstackprint.release=VERSION.
+ */
+class ReleasesTest {
+  private static final Path RELEASES = Path.of("src/test/resources/releases");
+
+  @TempDir Path folder;
+
+  static List<Path> releases() throws IOException {
+    try (Stream<Path> folders = Files.list(RELEASES)) {
+      return folders.toList();
+    }
+  }
+
+  /** What was stored, in a form that a release's new keys do not change. */
+  private static String facts(Store store) {
+    StringBuilder text = new StringBuilder();
+    for (JobSummary job :
+        store.list("user", "ada,bo", "version", "nccl", "node", "gpu[1-6]").jobs()) {
+      JobReport report = store.jobs().report(job.run(), new StepChoice(false, "0")).orElseThrow();
+      text.append(
+          "run %d: job %d of %s, %s, %s, pinned %s, %s %s%n"
+              .formatted(
+                  job.run(),
+                  job.id(),
+                  job.user(),
+                  job.started(),
+                  job.state(),
+                  store.jobs().isPinned(job.run()),
+                  report.findings().stream().map(Finding::rule).toList(),
+                  report.groups().stream()
+                      .map(group -> group.nodes() + " " + group.digest().brief())
+                      .toList()));
+    }
+    store
+        .fleet()
+        .versions(store.month())
+        .versions()
+        .forEach(
+            share ->
+                text.append(
+                    "%s %s: %d nodes, %d jobs, %d users, %s node-hours%n"
+                        .formatted(
+                            share.component(),
+                            share.version(),
+                            share.nodes(),
+                            share.jobs(),
+                            share.users(),
+                            share.nodeHours())));
+    store
+        .nodes()
+        .report("alps", "gpu3")
+        .orElseThrow()
+        .timeline()
+        .forEach(event -> text.append("gpu3 " + event.at() + " " + event.digest().brief() + "\n"));
+    return text.toString();
+  }
+
+  private static void assertReads(Location location, Path release) throws IOException {
+    try (Store store = new Store(location)) {
+      assertThat(facts(store)).isEqualTo(Files.readString(release.resolve("facts.txt")));
+      long jobs = store.fleet().versions(store.month()).jobs();
+      store.send(
+          Reports.job(99, "cy", "gpu1", Store.daysAgo(1))
+              .ran("FAILED", node -> Reports.stack("nccl 2.28.9")));
+      assertThat(store.fleet().versions(store.month()).jobs()).isEqualTo(jobs + 1);
+    }
+  }
+
+  @ParameterizedTest
+  @MethodSource("releases")
+  void itsDatabaseOpensAndTakesMore(Path release) throws IOException {
+    try (InputStream in =
+        new GZIPInputStream(Files.newInputStream(release.resolve("history.mv.db.gz")))) {
+      Files.copy(in, folder.resolve("history.mv.db"));
+    }
+    assertReads(Location.in(folder), release);
+  }
+
+  @ParameterizedTest
+  @MethodSource("releases")
+  void itsBackupRestores(Path release) throws IOException {
+    try (InputStream in = Files.newInputStream(release.resolve("history.backup"))) {
+      Restore.from("the backup", in, Location.in(folder));
+    }
+    assertReads(Location.in(folder), release);
+  }
+
+  @BeforeAll
+  static void recordARelease(@TempDir Path scratch) throws IOException {
+    String version = System.getProperty("stackprint.release");
+    if (version == null) {
+      return;
+    }
+    Path release = Files.createDirectory(Files.createDirectories(RELEASES).resolve(version));
+    try (Store store = new Store(Location.in(scratch));
+        OutputStream backup = Files.newOutputStream(release.resolve("history.backup"))) {
+      store.send(new Scenario(1).reports);
+      store.jobs().pin(1, true);
+      store.history().backUp(backup);
+      Files.writeString(release.resolve("facts.txt"), facts(store));
+    }
+    Compaction.of(Location.in(scratch));
+    try (OutputStream out =
+        new GZIPOutputStream(Files.newOutputStream(release.resolve("history.mv.db.gz")))) {
+      Files.copy(scratch.resolve("history.mv.db"), out);
+    }
+  }
+}

@@ -1,0 +1,140 @@
+package stackprint.internal.sql;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import stackprint.internal.api.Fleet;
+import stackprint.internal.api.JobList;
+import stackprint.internal.api.JobReport;
+import stackprint.internal.api.JobSummary;
+import stackprint.internal.api.NodeList;
+import stackprint.internal.config.Config;
+import stackprint.internal.diagnosis.Diagnosis;
+import stackprint.internal.model.Delivery;
+import stackprint.internal.model.Json;
+import stackprint.internal.model.Names;
+import stackprint.testing.Reports;
+
+/** A history under test, which is asked as the pages ask it. */
+record Store(Location location, History history) implements AutoCloseable {
+  static final Instant NOW = Instant.parse("2026-03-20T12:00:00Z");
+
+  Store(Location location) {
+    this(location, new History(location, Diagnosis.configured(Config.DEFAULTS)::of));
+  }
+
+  static Instant daysAgo(double days) {
+    return NOW.minusSeconds((long) (days * 86_400));
+  }
+
+  static Params params(String... query) {
+    Map<String, String> values = new HashMap<>();
+    for (int i = 0; i < query.length; i += 2) {
+      values.put(query[i], query[i + 1]);
+    }
+    return new Params(values, NOW);
+  }
+
+  /** Through the writer's queue, and then reviewed. */
+  Delivery.Receipt send(Delivery delivery) {
+    Delivery.Receipt receipt = history.submit(Arrival.of(delivery, NOW)).join();
+    history.settle();
+    return receipt;
+  }
+
+  /** In one commit, and then reviewed. */
+  void send(List<Delivery> deliveries) {
+    history.load(deliveries.stream().map(delivery -> Arrival.of(delivery, NOW)).toList());
+    history.settle();
+  }
+
+  Jobs jobs() {
+    return history.jobs(Viewer.LOCAL);
+  }
+
+  FleetTotals fleet() {
+    return history.fleet(Viewer.LOCAL);
+  }
+
+  Nodes nodes() {
+    return history.nodes(daysAgo(2));
+  }
+
+  JobList list(String... query) {
+    Params params = params(query);
+    JobQuery parsed = JobQuery.of(params, JobQuery.Arrays.EACH);
+    assertThat(params.faults()).isEmpty();
+    return jobs().list(parsed);
+  }
+
+  List<Long> ids(String... query) {
+    return list(query).jobs().stream().map(JobSummary::id).toList();
+  }
+
+  long run(long job) {
+    return jobs().find(Reports.CLUSTER, Long.toString(job)).orElseThrow();
+  }
+
+  JobReport report(long job) {
+    return jobs().report(run(job), StepChoice.MAIN).orElseThrow();
+  }
+
+  Period month() {
+    return Period.of(params());
+  }
+
+  /**
+   * All that it answers, less the ids that it gave to runs, which depend on the order of arrival.
+   */
+  String everything() {
+    List<Object> answers = new ArrayList<>();
+    for (JobSummary job : list("limit", "1000").jobs()) {
+      JobReport report = jobs().report(job.run(), StepChoice.MAIN).orElseThrow();
+      answers.addAll(List.of(job, report, jobs().changes(job.run(), null).orElseThrow()));
+      report
+          .steps()
+          .forEach(
+              step ->
+                  answers.add(
+                      jobs()
+                          .report(job.run(), new StepChoice(step.name() == null, step.name()))
+                          .orElseThrow()
+                          .groups()));
+    }
+    NodeList nodes = nodes().list(null);
+    nodes
+        .nodes()
+        .forEach(
+            node ->
+                answers.addAll(
+                    List.of(
+                        nodes().report(node.cluster(), node.node()).orElseThrow(),
+                        list("node", node.node()))));
+    for (Fleet.Measure by : Fleet.Measure.values()) {
+      answers.add(fleet().adoption(month(), Names.NVIDIA_DRIVER, by));
+    }
+    answers.addAll(
+        List.of(
+            nodes,
+            nodes().drift(null),
+            fleet().versions(month()),
+            fleet().findings(month()),
+            fleet().failures(month()),
+            fleet().users(month(), Wanted.versions("nccl")),
+            list("version", "nccl<2.25"),
+            list("verdict", "error"),
+            list("state", "running")));
+    return Json.pretty(answers)
+        .replaceAll("\"run\": \\d+", "\"run\": 0")
+        .replaceAll("(\"next\": \"\\d+-\\d+)-\\d+", "$1");
+  }
+
+  @Override
+  public void close() {
+    history.close();
+  }
+}

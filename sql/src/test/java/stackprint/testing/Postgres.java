@@ -1,0 +1,103 @@
+package stackprint.testing;
+
+import java.io.File;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jdbi.v3.core.Jdbi;
+
+/** The machine's own PostgreSQL, on loopback, with its files in a temporary folder. */
+public final class Postgres implements AutoCloseable {
+  private final Path programs = programs();
+  private final Path folder;
+  private final int port;
+  private int databases;
+
+  public Postgres() throws IOException {
+    folder = Files.createTempDirectory("stackprint-postgres");
+    if (root()) {
+      Shell.run("chown", "nobody", folder).ok();
+    }
+    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      port = free.getLocalPort();
+    }
+    run(
+        "initdb",
+        "--no-sync",
+        "--auth=trust",
+        "--username=stackprint",
+        "--encoding=UTF8",
+        "--no-locale");
+    start();
+  }
+
+  /** Debian keeps the server's programs off PATH. */
+  private static Path programs() {
+    File[] versions =
+        Objects.requireNonNullElse(new File("/usr/lib/postgresql").listFiles(), new File[0]);
+    Optional<Path> found =
+        Stream.of(versions)
+            .map(version -> version.toPath().resolve("bin"))
+            .filter(bin -> Files.exists(bin.resolve("initdb")))
+            .max(Comparator.naturalOrder());
+    Needs.that(found.isPresent(), "needs PostgreSQL's server");
+    return found.orElseThrow();
+  }
+
+  private static boolean root() {
+    return System.getProperty("user.name").equals("root");
+  }
+
+  /** PostgreSQL refuses to run as root. */
+  private void run(String program, String... arguments) {
+    List<String> command =
+        new ArrayList<>(
+            root()
+                ? List.of("setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups")
+                : List.of());
+    command.addAll(
+        List.of(programs.resolve(program).toString(), "--pgdata=" + folder.resolve("data")));
+    command.addAll(List.of(arguments));
+    Shell.run(new ProcessBuilder(command).directory(folder.toFile())).ok();
+  }
+
+  /** With no syncs, which matter only if the machine itself stops. */
+  public void start() {
+    run(
+        "pg_ctl",
+        "start",
+        "--wait",
+        "--log=" + folder.resolve("log"),
+        "--options=-F -h 127.0.0.1 -p " + port + " -k " + folder);
+  }
+
+  /** As a crash would, with no checkpoint. */
+  public void stop() {
+    run("pg_ctl", "stop", "--wait", "--mode=immediate");
+  }
+
+  /** The JDBC URL of a new, empty database. */
+  public String newDatabase() {
+    String name = "history" + ++databases;
+    Jdbi.create(url("postgres")).useHandle(handle -> handle.execute("CREATE DATABASE " + name));
+    return url(name);
+  }
+
+  private String url(String database) {
+    return "jdbc:postgresql://127.0.0.1:" + port + "/" + database + "?user=stackprint";
+  }
+
+  @Override
+  public void close() {
+    stop();
+    Shell.run("rm", "-rf", folder).ok();
+  }
+}
