@@ -26,6 +26,11 @@
       <artifactId>jte-runtime</artifactId>
       <version>3.2.5</version>
     </dependency>
+    <dependency>
+      <groupId>org.commonmark</groupId>
+      <artifactId>commonmark</artifactId>
+      <version>0.33.0</version>
+    </dependency>
   </dependencies>
 
   <build>

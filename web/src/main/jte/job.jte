@@ -8,7 +8,7 @@
 @param Frame frame
 @param JobView view
 !{var report = view.report(); var job = view.job(); var coverage = report.coverage(); var now = frame.params().now();}
-@template.part.page(frame = frame, title = "Job " + job.label(), section = "jobs", live = view.live(now), content = @`
+@template.part.page(frame = frame, title = "Job " + job.label(), section = "jobs", live = view.live(now), cluster = job.cluster(), content = @`
   <div class="heading">
     <h1>Job ${job.label()} @if(job.name() != null)<span class="muted">${Show.text(job.name())}</span>@endif</h1>
     <div class="actions">

@@ -11,7 +11,7 @@
 @param NodeReport report
 @param JobList list
 !{var node = report.node();}
-@template.part.page(frame = frame, title = node.node(), section = "nodes", content = @`
+@template.part.page(frame = frame, title = node.node(), section = "nodes", cluster = node.cluster(), content = @`
   <div class="heading">
     <h1>${node.node()} @if(node.silent())<span class="badge warning">Silent</span>@endif</h1>
     <div class="actions">

@@ -1,4 +1,3 @@
-@import stackprint.internal.api.Drift
 @import stackprint.internal.api.NodeList
 @import stackprint.internal.model.Names
 @import stackprint.internal.web.Frame
@@ -32,25 +31,30 @@
         <p class="pad"><span class="mark ok">Every node has the same versions as the rest of its class.</span></p>
       @endif
       <ul class="entries">
-        @for(Drift.Entry entry : view.drift().drift())
+        @for(var together : view.drifting())
+          !{var entry = together.get(0);}
           <li>
-            <div>@if(entry.nodes().isEmpty())<span class="muted">A tie</span>@else @template.part.hosts(frame, entry.cluster(), entry.nodes())@endif</div>
-            <p>${Show.text(entry.message())}</p>
-            <p class="muted small">@if(frame.severalClusters())${entry.cluster()} · @endif${Show.text(entry.nodeClass())}</p>
+            <div>
+              @if(entry.nodes().isEmpty())<span class="muted">A tie</span>@else @template.part.hosts(frame, entry.cluster(), entry.nodes())@endif
+              <p class="muted small">@if(frame.severalClusters())${entry.cluster()} · @endif${Show.text(entry.nodeClass())}</p>
+            </div>
+            <div>@for(var each : together)<p>${Show.text(each.message())}</p>@endfor</div>
+            @if(entry.nodes().size() > 1)
+              !{var first = entry.nodes().names().get(0);}
+              <a class="small" href="${frame.node(entry.cluster(), first)}">See ${first}</a>
+            @endif
           </li>
         @endfor
         @for(var silent : view.silent().entrySet())
           <li>
-            <div>@template.part.hosts(frame, silent.getKey(), silent.getValue())</div>
+            <div>@template.part.hosts(frame, silent.getKey(), silent.getValue())<p class="muted small">${silent.getKey()}</p></div>
             <p>${Show.count(silent.getValue().size(), "node")} fell silent.</p>
-            <p class="muted small">${silent.getKey()}</p>
           </li>
         @endfor
         @for(var dropping : view.dropping().entrySet())
           <li>
-            <div>@template.part.hosts(frame, dropping.getKey(), dropping.getValue())</div>
+            <div>@template.part.hosts(frame, dropping.getKey(), dropping.getValue())<p class="muted small">${dropping.getKey()}</p></div>
             <p>${Show.count(dropping.getValue().size(), "node")} had to drop reports from a full spool.</p>
-            <p class="muted small">${dropping.getKey()}</p>
           </li>
         @endfor
       </ul>

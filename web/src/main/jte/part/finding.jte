@@ -7,7 +7,8 @@
 <article class="finding ${Json.word(finding.severity())}">
   <span class="badge ${Json.word(finding.severity())}">${Show.sentence(finding.severity().name())}</span>
   <div>
-    <p class="message">${Show.text(finding.message())}</p>
+    !{var message = Show.text(finding.message()); var lead = Show.lead(message);}
+    <p class="message"><b>${lead}</b>${message.substring(lead.length())}</p>
     @if(finding.detail() != null)<p class="muted">${Show.text(finding.detail())}</p>@endif
     <p><b>Fix:</b> ${Show.text(finding.fix())}</p>
   </div>

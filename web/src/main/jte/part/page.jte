@@ -4,6 +4,7 @@
 @param String title
 @param String section = ""
 @param boolean live = false
+@param String cluster = null
 @param Content content
 <!DOCTYPE html>
 <html lang="en">
@@ -27,7 +28,7 @@
     </nav>
     <span class="aside">@if(frame.viewer() != null && frame.viewer().name() != null)${frame.viewer().name()} · @endif Times are UTC</span>
   </div>
-  @if(!frame.clusters().madeUp().isEmpty())
+  @if(cluster == null ? !frame.clusters().madeUp().isEmpty() : frame.clusters().madeUp().contains(cluster))
     <p class="made-up">Made-up data: every job, user and node of ${String.join(" and ", frame.clusters().madeUp())} is invented.</p>
   @endif
 </header>

@@ -35,8 +35,9 @@
           @for(FactRow row : facts.differences())
             <tr class="${Json.word(row.section())}">
               <th scope="row">${Show.text(row.title())}</th>
-              @for(String value : row.values())
-                <td class="${value.equals(row.values().get(0)) ? null : "odd"}">${Show.text(value)}</td>
+              @for(int i = 0; i < row.values().size(); i++)
+                !{var value = row.values().get(i);}
+                <td class="${value.equals(row.values().get(0)) ? null : "odd"}"><span class="key ${JobView.style(i)}">${JobView.letter(i)}</span>${Show.text(value)}</td>
               @endfor
             </tr>
           @endfor

@@ -71,8 +71,8 @@ final class Access {
    * Checks what can be checked of a sender before their body is read, and returns the check that
    * the body must then pass.
    */
-  Consumer<byte[]> sender(Context http) {
-    Optional<String> token = credential(http, "Bearer ");
+  Consumer<byte[]> sender(@Nullable String authorization) {
+    Optional<String> token = credential(authorization, "Bearer ");
     if (token.isPresent()) {
       if (!reportToken.matches(token.get())) {
         throw unauthorized("the report token is wrong");
@@ -80,7 +80,7 @@ final class Access {
       return body -> {};
     }
     String credential =
-        credential(http, "MUNGE ")
+        credential(authorization, "MUNGE ")
             .orElseThrow(
                 () -> unauthorized("a report needs the report token, or root's MUNGE credential"));
     return body -> {
@@ -100,7 +100,7 @@ final class Access {
       }
       return Viewer.LOCAL;
     }
-    Optional<String> credential = credential(http, "MUNGE ");
+    Optional<String> credential = credential(http.header("Authorization"), "MUNGE ");
     if (mungeReaders && credential.isPresent()) {
       long uid = uid(credential.get(), NO_BODY);
       return new Viewer(admins.stream().anyMatch(admin -> isUid(admin, uid)), null, uid);
@@ -167,8 +167,8 @@ final class Access {
     return FileSystems.getDefault().getUserPrincipalLookupService().lookupPrincipalByName(name);
   }
 
-  private static Optional<String> credential(Context http, String scheme) {
-    return Optional.ofNullable(http.header("Authorization"))
+  private static Optional<String> credential(@Nullable String authorization, String scheme) {
+    return Optional.ofNullable(authorization)
         .filter(header -> header.regionMatches(true, 0, scheme, 0, scheme.length()))
         .map(header -> header.substring(scheme.length()).strip());
   }

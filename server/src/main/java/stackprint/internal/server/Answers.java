@@ -6,20 +6,18 @@ import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import io.javalin.http.HttpResponseException;
 import io.javalin.http.HttpStatus;
-import java.io.IOException;
+import java.util.Map;
 import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import stackprint.internal.model.Json;
 import stackprint.internal.sql.Unavailable;
-import stackprint.internal.text.Escape;
 import stackprint.internal.web.Pages;
 import stackprint.internal.web.Refusal;
 
 /** Writes JSON, and turns each kind of failure into its status and one line. */
 final class Answers {
   private static final Logger LOG = LoggerFactory.getLogger(Answers.class);
-  private static final String RETRY_SECONDS = "5";
   private static final Pattern FOR_PROGRAMS = Pattern.compile("/(api/.*|healthz|metrics)");
 
   private Answers() {}
@@ -33,43 +31,39 @@ final class Answers {
   }
 
   static void handleFailures(RoutesConfig routes) {
-    routes.exception(Refusal.class, (refusal, http) -> refuse(http, refusal));
-    routes.exception(
-        Unavailable.class,
-        (e, http) ->
-            refuse(
-                http.header("Retry-After", RETRY_SECONDS),
-                new Refusal(HttpStatus.SERVICE_UNAVAILABLE, String.valueOf(e.getMessage()))));
-    routes.exception(
-        HttpResponseException.class,
-        (e, http) ->
-            refuse(
-                http,
-                e.getStatus() == 404
-                    ? Refusal.notFound("page")
-                    : new Refusal(
-                        HttpStatus.forStatus(e.getStatus()), String.valueOf(e.getMessage()))));
-    routes.exception(
-        IOException.class,
-        (e, http) ->
-            refuse(
-                http, new Refusal(HttpStatus.REQUEST_TIMEOUT, "the request did not arrive whole")));
-    routes.exception(
-        Exception.class,
-        (e, http) -> {
-          LOG.error("{} {} failed", http.method(), Escape.terminal(http.path()), e);
-          refuse(
-              http,
-              new Refusal(
-                  HttpStatus.INTERNAL_SERVER_ERROR,
-                  "the server met a fault of its own; its log has the details"));
-        });
+    // Javalin has a handler of its own for the first, which is more specific than the second.
+    routes.exception(HttpResponseException.class, Answers::refuse);
+    routes.exception(Exception.class, Answers::refuse);
   }
 
-  private static void refuse(Context http, Refusal refusal) {
-    if (refusal.status() == HttpStatus.UNAUTHORIZED) {
-      http.header("WWW-Authenticate", "Bearer, MUNGE");
+  static Refusal refusal(Throwable failure) {
+    String message = String.valueOf(failure.getMessage());
+    if (failure instanceof Refusal refusal) {
+      return refusal;
+    } else if (failure instanceof Unavailable) {
+      return new Refusal(HttpStatus.SERVICE_UNAVAILABLE, message);
+    } else if (failure instanceof HttpResponseException routing) {
+      return routing.getStatus() == HttpStatus.NOT_FOUND.getCode()
+          ? Refusal.notFound("page")
+          : new Refusal(HttpStatus.forStatus(routing.getStatus()), message);
     }
+    LOG.error("A request failed", failure);
+    return new Refusal(
+        HttpStatus.INTERNAL_SERVER_ERROR,
+        "the server met a fault of its own; its log has the details");
+  }
+
+  static Map<String, String> headers(Refusal refusal) {
+    return switch (refusal.status()) {
+      case UNAUTHORIZED -> Map.of("WWW-Authenticate", "Bearer, MUNGE");
+      case SERVICE_UNAVAILABLE -> Map.of("Retry-After", "5");
+      default -> Map.of();
+    };
+  }
+
+  private static void refuse(Exception failure, Context http) {
+    Refusal refusal = refusal(failure);
+    headers(refusal).forEach(http::header);
     if (FOR_PROGRAMS.matcher(http.path().substring(http.contextPath().length())).matches()) {
       json(http.status(refusal.status()), refusal.problem());
     } else {

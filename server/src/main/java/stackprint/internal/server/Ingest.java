@@ -1,15 +1,19 @@
 package stackprint.internal.server;
 
-import io.javalin.http.Context;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.javalin.http.HttpStatus;
 import java.io.ByteArrayOutputStream;
-import java.io.IOException;
-import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.time.Clock;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import org.eclipse.jetty.http.HttpHeader;
+import org.eclipse.jetty.io.Content;
+import org.eclipse.jetty.server.Handler;
+import org.eclipse.jetty.server.Request;
+import org.eclipse.jetty.server.Response;
+import org.eclipse.jetty.util.Callback;
 import stackprint.internal.model.BadInput;
 import stackprint.internal.model.Delivery;
 import stackprint.internal.model.Json;
@@ -18,79 +22,148 @@ import stackprint.internal.sql.History;
 import stackprint.internal.sql.Unavailable;
 import stackprint.internal.web.Refusal;
 
-/** Takes reports. An answer waits for the disk, but holds no thread meanwhile. */
-final class Ingest {
+/**
+ * Takes reports. It stands in front of Javalin, so that neither a slow sender nor the wait for the
+ * disk holds a thread, and ten thousand reports can wait at once.
+ */
+final class Ingest extends Handler.Wrapper {
+  static final String ROUTE = "/api/v1/reports";
   static final int MAX_BYTES = 8 << 20;
 
-  /**
-   * The most that may wait to be stored. Small reports count as a few KiB, for their connections.
-   */
-  private static final int ROOM_BYTES = 48 << 20;
+  /** The most that may wait to be stored. Each report counts a little more, for its connection. */
+  private static final int ROOM_BYTES = 64 << 20;
 
-  private static final int LEAST_BYTES = 8 << 10;
-  private static final int CHUNK = 64 << 10;
+  private static final int CONNECTION_BYTES = 4 << 10;
 
+  private final String path;
   private final History history;
   private final Access access;
+  private final Metrics metrics;
   private final Clock clock;
   private final Semaphore room = new Semaphore(ROOM_BYTES);
 
-  Ingest(History history, Access access, Clock clock) {
+  Ingest(String basePath, History history, Access access, Metrics metrics, Clock clock) {
+    this.path = basePath + ROUTE;
     this.history = history;
     this.access = access;
+    this.metrics = metrics;
     this.clock = clock;
   }
 
-  void take(Context http) throws IOException {
-    Consumer<byte[]> check = access.sender(http);
-    AtomicInteger held = new AtomicInteger();
-    CompletableFuture<Delivery.Receipt> stored;
-    try {
-      byte[] body = body(http, held);
-      check.accept(body);
-      stored = history.submit(arrival(body));
-    } catch (IOException | RuntimeException e) {
-      room.release(held.get());
-      throw e;
+  @Override
+  public boolean handle(Request request, Response response, Callback callback) throws Exception {
+    if (!request.getMethod().equals("POST")
+        || !path.equals(request.getHttpURI().getCanonicalPath())) {
+      return super.handle(request, response, callback);
     }
-    CompletableFuture<Delivery.Receipt> done =
-        stored.whenComplete((receipt, failure) -> room.release(held.get()));
-    http.future(() -> done.thenAccept(receipt -> Answers.json(http, receipt)));
+    new Upload(request, response, callback).begin();
+    return true;
   }
 
-  /** Takes room as the bytes come, so that a sender who only announces a large body holds none. */
-  private byte[] body(Context http, AtomicInteger held) throws IOException {
-    long announced = http.req().getContentLengthLong();
-    if (announced > MAX_BYTES) {
-      throw tooLarge();
+  /**
+   * One report on its way in. It takes room as its bytes come, and gives it back with its answer.
+   */
+  private final class Upload {
+    private final Request request;
+    private final Response response;
+    private final Callback callback;
+    private final ByteArrayOutputStream body = new ByteArrayOutputStream(0);
+    private int held;
+
+    Upload(Request request, Response response, Callback callback) {
+      this.request = request;
+      this.response = response;
+      this.callback = callback;
     }
-    hold(LEAST_BYTES, held);
-    InputStream in = http.bodyInputStream();
-    if (announced >= 0 && announced <= LEAST_BYTES) {
-      return in.readNBytes((int) announced);
-    }
-    ByteArrayOutputStream body = new ByteArrayOutputStream();
-    for (byte[] chunk = in.readNBytes(CHUNK); chunk.length > 0; chunk = in.readNBytes(CHUNK)) {
-      if (body.size() + chunk.length > MAX_BYTES) {
-        throw tooLarge();
+
+    void begin() {
+      try {
+        Consumer<byte[]> check = access.sender(request.getHeaders().get(HttpHeader.AUTHORIZATION));
+        checkSize(request.getLength());
+        hold(CONNECTION_BYTES);
+        read(check);
+      } catch (RuntimeException e) {
+        refuse(e);
       }
-      hold(chunk.length, held);
-      body.write(chunk);
     }
-    return body.toByteArray();
+
+    private void read(Consumer<byte[]> check) {
+      try {
+        for (Content.Chunk chunk = request.read(); chunk != null; chunk = request.read()) {
+          append(chunk);
+          if (chunk.isLast()) {
+            store(check);
+            return;
+          }
+        }
+        request.demand(() -> read(check));
+      } catch (RuntimeException e) {
+        refuse(e);
+      }
+    }
+
+    private void append(Content.Chunk chunk) {
+      if (Content.Chunk.isFailure(chunk)) {
+        throw new Refusal(HttpStatus.REQUEST_TIMEOUT, "the report did not arrive whole");
+      }
+      byte[] bytes = new byte[chunk.remaining()];
+      chunk.get(bytes, 0, bytes.length);
+      chunk.release();
+      checkSize((long) body.size() + bytes.length);
+      hold(bytes.length);
+      body.writeBytes(bytes);
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // Both of its ends are answered.
+    private void store(Consumer<byte[]> check) {
+      byte[] bytes = body.toByteArray();
+      check.accept(bytes);
+      history
+          .submit(arrival(bytes))
+          .whenComplete(
+              (receipt, failure) -> {
+                if (failure == null) {
+                  answer(HttpStatus.OK, receipt, callback);
+                } else {
+                  refuse(failure);
+                }
+              });
+    }
+
+    private void hold(int bytes) {
+      if (!room.tryAcquire(bytes)) {
+        throw new Unavailable("too many reports are waiting to be stored");
+      }
+      held += bytes;
+    }
+
+    /**
+     * The rest of the body is read and dropped, or the sender would get a reset and not the cause.
+     */
+    private void refuse(Throwable failure) {
+      Refusal refusal = Answers.refusal(failure);
+      Answers.headers(refusal).forEach(response.getHeaders()::put);
+      answer(
+          refusal.status(),
+          refusal.problem(),
+          Callback.from(() -> Content.Source.consumeAll(request, callback), callback::failed));
+    }
+
+    private void answer(HttpStatus status, Record content, Callback then) {
+      room.release(held);
+      metrics.reported(status, System.nanoTime() - request.getBeginNanoTime());
+      response.setStatus(status.getCode());
+      response.getHeaders().put(HttpHeader.CONTENT_TYPE, "application/json");
+      response.write(true, ByteBuffer.wrap(Json.write(content).getBytes(UTF_8)), then);
+    }
   }
 
-  private void hold(int bytes, AtomicInteger held) {
-    if (!room.tryAcquire(bytes)) {
-      throw new Unavailable("too many reports are waiting to be stored");
+  private static void checkSize(long bytes) {
+    if (bytes > MAX_BYTES) {
+      throw new Refusal(
+          HttpStatus.CONTENT_TOO_LARGE,
+          "the report is larger than the limit of " + (MAX_BYTES >> 20) + " MiB");
     }
-    held.addAndGet(bytes);
-  }
-
-  private static Refusal tooLarge() {
-    return new Refusal(
-        HttpStatus.CONTENT_TOO_LARGE,
-        "the report is larger than the limit of " + (MAX_BYTES >> 20) + " MiB");
   }
 
   private Arrival arrival(byte[] body) {

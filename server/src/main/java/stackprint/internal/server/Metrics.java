@@ -1,5 +1,6 @@
 package stackprint.internal.server;
 
+import io.javalin.http.HttpStatus;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MultiGauge;
 import io.micrometer.core.instrument.Tags;
@@ -96,13 +97,15 @@ final class Metrics {
   }
 
   /** Counts a report by the status of its answer. */
-  void reported(int status, double millis) {
+  void reported(HttpStatus status, long nanos) {
     String result =
-        status == 200
-            ? "stored"
-            : status == 401 ? "unauthorized" : status < 500 ? "invalid" : "unavailable";
+        switch (status) {
+          case OK -> "stored";
+          case UNAUTHORIZED -> "unauthorized";
+          default -> status.isClientError() ? "invalid" : "unavailable";
+        };
     Objects.requireNonNull(reports.get(result)).increment();
-    storing.record((long) (millis * 1_000), TimeUnit.MICROSECONDS);
+    storing.record(nanos, TimeUnit.NANOSECONDS);
   }
 
   /** It answers while the database is away too, which is when it is most wanted. */

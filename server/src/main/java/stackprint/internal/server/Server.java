@@ -11,14 +11,17 @@ import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.eclipse.jetty.server.HttpConfiguration;
 import org.eclipse.jetty.server.HttpConnectionFactory;
 import org.eclipse.jetty.server.SecureRequestCustomizer;
 import org.eclipse.jetty.server.ServerConnector;
 import org.eclipse.jetty.util.ssl.SslContextFactory;
+import org.eclipse.jetty.util.thread.QueuedThreadPool;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -33,7 +36,9 @@ import stackprint.internal.web.Pages;
 /** A running server. */
 final class Server implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Server.class);
-  private static final String REPORTS = "/api/v1/reports";
+
+  /** Reports hold none while they wait. Many more would only take the processor from the writer. */
+  private static final int THREADS = 24 + 2 * Runtime.getRuntime().availableProcessors();
 
   /** All of a job's nodes report at once, and overrun Jetty's usual queue of 50. */
   private static final int ACCEPT_QUEUE = 16_384;
@@ -65,7 +70,7 @@ final class Server implements AutoCloseable {
     Site.create(site.data());
     access =
         new Access(site.config(), Munge.configured(site.config(), site.environment()), site.data());
-    history = new History(site.location(), diagnosis::of);
+    history = new History(site.location(), diagnosis::of, site.reserveBytes());
     metrics = new Metrics(history);
     backups = new BackupSocket(site.data(), history);
     http = Javalin.create(config -> configure(config, basePath));
@@ -90,14 +95,10 @@ final class Server implements AutoCloseable {
     config.router.contextPath = basePath.isEmpty() ? "/" : basePath;
     config.http.prefer405over404 = true;
     config.jetty.addConnector(this::connector);
-    config.requestLogger.http(
-        (request, millis) -> {
-          if (request.path().equals(basePath + REPORTS)) {
-            metrics.reported(request.statusCode(), millis);
-          }
-        });
+    config.jetty.threadPool = new QueuedThreadPool(THREADS);
+    config.jetty.modifyServer(
+        jetty -> jetty.setHandler(new Ingest(basePath, history, access, metrics, site.clock())));
     RoutesConfig routes = config.routes;
-    routes.post(REPORTS, new Ingest(history, access, site.clock())::take);
     routes.get("/healthz", this::health);
     routes.get("/metrics", this::scrape);
     Api.addTo(routes, this::call);
@@ -166,14 +167,21 @@ final class Server implements AutoCloseable {
         + "/";
   }
 
+  /** Returns once the chore that is due, if one is, has run. */
+  void awaitChores() {
+    CompletableFuture.runAsync(() -> {}, chores).join();
+  }
+
   History history() {
     return history;
   }
 
   /** Each route, as "GET /fleet". */
   List<String> routes() {
-    return http.unsafe.internalRouter.allHttpHandlers().stream()
-        .map(route -> route.endpoint.method.name() + " " + route.endpoint.path)
+    return Stream.concat(
+            Stream.of("POST " + Ingest.ROUTE),
+            http.unsafe.internalRouter.allHttpHandlers().stream()
+                .map(route -> route.endpoint.method.name() + " " + route.endpoint.path))
         .toList();
   }
 

@@ -5,6 +5,7 @@ import java.time.Clock;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
+import picocli.AutoComplete;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -42,6 +43,7 @@ public final class ServerMain implements Callable<Integer> {
   private static final int LAST_PORT = 65_535;
 
   private final Map<String, String> environment;
+  private @Nullable Config config;
 
   @Spec private CommandSpec spec;
   @Mixin private StoreOptions store;
@@ -68,6 +70,9 @@ public final class ServerMain implements Callable<Integer> {
 
   static CommandLine parser(Map<String, String> environment) {
     CommandLine parser = new CommandLine(new ServerMain(environment));
+    CommandLine completion = new CommandLine(new AutoComplete.GenerateCompletion());
+    completion.getCommandSpec().usageMessage().hidden(true);
+    parser.addSubcommand("completion", completion);
     parser
         .getCommandSpec()
         .version("stackprint-server " + ServerMain.class.getPackage().getImplementationVersion());
@@ -96,7 +101,10 @@ public final class ServerMain implements Callable<Integer> {
   }
 
   Config config() {
-    return Config.locate(environment);
+    if (config == null) {
+      config = Config.locate(environment);
+    }
+    return config;
   }
 
   Path data() {
@@ -104,7 +112,7 @@ public final class ServerMain implements Callable<Integer> {
   }
 
   Location location() {
-    return store.location(config());
+    return store.location(config(), data());
   }
 
   void say(String line) {

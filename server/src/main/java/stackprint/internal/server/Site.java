@@ -35,6 +35,10 @@ record Site(
     return config.number(ServerKey.KEEP_DAYS, 0, 36_500);
   }
 
+  long reserveBytes() {
+    return config.number(ServerKey.RESERVE_MIB, 0, 1 << 20) << 20;
+  }
+
   Duration silence() {
     return Duration.ofHours(config.number(ServerKey.SILENT_HOURS, 1, 87_600));
   }

@@ -36,9 +36,9 @@ final class StoreOptions {
         .normalize();
   }
 
-  Location location(Config config) {
+  Location location(Config config, Path folder) {
     String url = database != null ? database : config.text(ServerKey.DATABASE);
-    return url.isEmpty() ? Location.in(data(config)) : postgres(config, url);
+    return url.isEmpty() ? Location.in(folder) : postgres(config, url);
   }
 
   static Location postgres(Config config, String url) {

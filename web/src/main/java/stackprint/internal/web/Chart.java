@@ -46,13 +46,9 @@ public record Chart(List<Bar> bars, int spans, double top) {
 
   /** The least round number that is no smaller, and whose half is whole. */
   private static double roundAbove(double most) {
-    for (double power = 1; ; power *= 10) {
-      for (int step : new int[] {2, 4, 6, 8, 10, 12, 16}) {
-        if (step * power >= most) {
-          return step * power;
-        }
-      }
-    }
+    double half = Math.max(1, most / 2);
+    double step = Math.ceil(Math.pow(10, Math.floor(Math.log10(half))) / 2);
+    return 2 * step * Math.ceil(half / step);
   }
 
   private static String units(double value) {

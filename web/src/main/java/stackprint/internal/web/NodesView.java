@@ -1,5 +1,6 @@
 package stackprint.internal.web;
 
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -62,6 +63,17 @@ public record NodesView(NodeList list, Drift drift) {
     return classes.entrySet().stream()
         .map(entry -> new NodeClass(entry.getKey().get(0), entry.getKey().get(1), entry.getValue()))
         .toList();
+  }
+
+  /** The drift, with the entries that are of the same nodes together. */
+  public Collection<List<Drift.Entry>> drifting() {
+    return drift.drift().stream()
+        .collect(
+            Collectors.groupingBy(
+                entry -> List.of(entry.cluster(), entry.nodeClass(), entry.nodes()),
+                LinkedHashMap::new,
+                Collectors.toList()))
+        .values();
   }
 
   /** By cluster, the nodes that have not been heard from for too long. */

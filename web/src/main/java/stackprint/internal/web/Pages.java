@@ -51,6 +51,7 @@ public final class Pages {
     routes.get("/nodes/{cluster}/{node}", http -> node(calls.apply(http)));
     routes.get("/fleet", http -> fleet(calls.apply(http)));
     routes.get("/fleet/users", http -> users(calls.apply(http)));
+    routes.get("/rules/{rule}", http -> rule(calls.apply(http)));
     routes.get("/static/{name}", Assets::serve);
   }
 
@@ -134,6 +135,10 @@ public final class Pages {
         call,
         "users",
         Map.of("period", period, "users", call.fleet().users(period, call.wanted())));
+  }
+
+  private static void rule(Call call) {
+    render(call, "rule", Map.of("view", RuleView.of(call.http().pathParam("rule"))));
   }
 
   /** Says why a page is not shown. It tells nothing of the history, so anyone may see it. */

@@ -21,6 +21,8 @@ import stackprint.internal.text.Escape;
 
 /** Numbers, times and states as pages print them. */
 public final class Show {
+  private static final int LONGEST_LEAD = 120;
+
   private Show() {}
 
   /** With thousands apart. A small amount keeps one decimal. */
@@ -58,7 +60,9 @@ public final class Show {
       return span.toDays() + " d " + span.toHoursPart() + " h";
     }
     if (span.toHours() >= 1) {
-      return span.toHours() + " h " + span.toMinutesPart() + " min";
+      return span.toHours()
+          + " h"
+          + (span.toMinutesPart() == 0 ? "" : " " + span.toMinutesPart() + " min");
     }
     return span.toMinutes() >= 1 ? span.toMinutes() + " min" : span.toSeconds() + " s";
   }
@@ -80,6 +84,14 @@ public final class Show {
   /** A user's text, with the characters that would hide or reorder others spelt out. */
   public static String text(@Nullable String text) {
     return text == null ? FactRow.NONE : Escape.terminal(text);
+  }
+
+  /** The first sentence, or as much of a long one as ends at a comma. */
+  public static String lead(String message) {
+    int stop = message.indexOf(". ");
+    int end = stop < 0 ? message.length() : stop + 1;
+    int comma = message.indexOf(", ");
+    return message.substring(0, end > LONGEST_LEAD && comma > 0 && comma < end ? comma : end);
   }
 
   public static String verdict(Verdict verdict) {

@@ -1,0 +1,11 @@
+@import stackprint.internal.web.Frame
+@import stackprint.internal.web.RuleView
+@param Frame frame
+@param RuleView view
+@template.part.page(frame = frame, title = view.rule(), content = @`
+  <div class="heading">
+    <h1>${view.rule()}</h1>
+    <div class="actions"><a href="${frame.link("/", "rule", view.rule())}">Jobs with this finding</a></div>
+  </div>
+  <article class="card prose">$unsafe{view.html()}</article>
+`)
