@@ -1,0 +1,220 @@
+package stackprint.internal.cli;
+
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import stackprint.internal.api.Drift;
+import stackprint.internal.api.Fleet;
+import stackprint.internal.api.NodeList;
+import stackprint.internal.model.BadInput;
+import stackprint.internal.model.Json;
+import stackprint.internal.model.Names;
+import stackprint.internal.text.Grid;
+
+/** Prints the fleet's statistics. */
+@Command(
+    name = "fleet",
+    description = "Prints the fleet's versions, drift, users, findings or failure rates.",
+    mixinStandardHelpOptions = true,
+    footer =
+        "%nExamples:%n  stackprint fleet --since 90d%n  stackprint fleet drift%n  stackprint fleet users --uses nccl=2.18")
+final class FleetCommand implements Callable<Integer> {
+  enum Question {
+    VERSIONS,
+    NODES,
+    DRIFT,
+    USERS,
+    FINDINGS,
+    FAILURES
+  }
+
+  private final Terminal terminal;
+
+  @Parameters(
+      arity = "0..1",
+      paramLabel = "WHAT",
+      description = "versions (the default), nodes, drift, users, findings or failures.")
+  @Nullable Question question;
+
+  @Option(
+      names = "--uses",
+      paramLabel = "VERSIONS",
+      description = "For users: such as 'nccl<2.20'.")
+  @Nullable String uses;
+
+  @Option(names = "--module", paramLabel = "NAME", description = "For users: such as cuda/12.4.")
+  @Nullable String module;
+
+  @Option(
+      names = "--since",
+      paramLabel = "TIME",
+      description = "A UTC date, or an age such as 7d. Default: the last 30 days.")
+  @Nullable String since;
+
+  @Option(names = "--until", paramLabel = "TIME", description = "The same, for the end.")
+  @Nullable String until;
+
+  @Option(
+      names = "--format",
+      paramLabel = "FORMAT",
+      description = "text (the default), json, markdown or csv.")
+  ListFormat format = ListFormat.TEXT;
+
+  @Mixin HistoryOptions history = new HistoryOptions();
+
+  FleetCommand(Terminal terminal) {
+    this.terminal = terminal;
+  }
+
+  @Override
+  public Integer call() {
+    boolean named = uses != null || module != null;
+    Question asked =
+        Objects.requireNonNullElse(question, named ? Question.USERS : Question.VERSIONS);
+    if (named != (asked == Question.USERS)) {
+      throw new BadInput(
+          "--uses or --module goes with \"fleet users\", as in: stackprint fleet users --uses 'nccl<2.20'");
+    }
+    if ((asked == Question.NODES || asked == Question.DRIFT) && (since != null || until != null)) {
+      throw new BadInput(
+          "\"fleet " + Json.word(asked) + "\" tells of now, and takes no --since or --until");
+    }
+    switch (asked) {
+      case VERSIONS ->
+          print(
+              "/fleet/versions",
+              Fleet.Versions.class,
+              FleetCommand::versions,
+              "No version was seen in this time.");
+      case NODES -> print("/nodes", NodeList.class, FleetCommand::nodes, "No node has reported.");
+      case DRIFT -> print("/fleet/drift", Drift.class, FleetCommand::drift, "No node drifts.");
+      case USERS ->
+          print(
+              "/fleet/users",
+              Fleet.Users.class,
+              FleetCommand::users,
+              "No job that you may see loaded it in this time.");
+      case FINDINGS ->
+          print(
+              "/fleet/findings",
+              Fleet.Findings.class,
+              FleetCommand::findings,
+              "No job had a finding in this time.");
+      case FAILURES ->
+          print(
+              "/fleet/failures",
+              Fleet.Failures.class,
+              FleetCommand::failures,
+              "No job loaded a stack in this time.");
+    }
+    return 0;
+  }
+
+  private <T> void print(String path, Class<T> type, Function<T, Grid> table, String none) {
+    String route =
+        HistoryOptions.route(
+            path,
+            "cluster",
+            history.cluster,
+            "since",
+            since,
+            "until",
+            until,
+            "version",
+            uses,
+            "module",
+            module);
+    history.print(terminal, format, route, type, table, none);
+  }
+
+  private static Grid versions(Fleet.Versions answer) {
+    Grid grid = new Grid("COMPONENT", "VERSION", "JOBS", "NODE-HOURS", "USERS", "NODES");
+    for (Fleet.Share share : answer.versions()) {
+      row(
+          grid,
+          share.component(),
+          share.version(),
+          share.jobs(),
+          Math.round(share.nodeHours()),
+          share.users(),
+          share.nodes());
+    }
+    return grid;
+  }
+
+  private static Grid nodes(NodeList answer) {
+    Grid grid = new Grid("CLUSTER", "COUNT", "DRIVER", "KERNEL", "CLASS", "NODES");
+    for (NodeList.Group group : answer.groups()) {
+      row(
+          grid,
+          group.cluster(),
+          group.nodes().size(),
+          group.versions().get(Names.NVIDIA_DRIVER),
+          group.versions().get(Names.KERNEL),
+          group.nodeClass(),
+          group.nodes());
+    }
+    return grid;
+  }
+
+  private static Grid drift(Drift answer) {
+    Grid grid = new Grid("CLUSTER", "NODES", "DRIFT");
+    answer
+        .drift()
+        .forEach(
+            entry ->
+                row(
+                    grid,
+                    entry.cluster(),
+                    entry.nodes().isEmpty() ? null : entry.nodes(),
+                    entry.message()));
+    return grid;
+  }
+
+  private static Grid users(Fleet.Users answer) {
+    Grid grid = new Grid("USER", "LOADED", "VERSION", "JOBS", "LAST");
+    answer
+        .users()
+        .forEach(use -> row(grid, use.user(), use.name(), use.version(), use.jobs(), use.last()));
+    return grid;
+  }
+
+  private static Grid findings(Fleet.Findings answer) {
+    Grid grid = new Grid("RULE", "SEVERITY", "JOBS", "NODE-HOURS", "USERS");
+    for (Fleet.Count count : answer.findings()) {
+      row(
+          grid,
+          count.rule(),
+          Json.word(count.severity()),
+          count.jobs(),
+          Math.round(count.nodeHours()),
+          count.users());
+    }
+    return grid;
+  }
+
+  private static Grid failures(Fleet.Failures answer) {
+    Grid grid = new Grid("FAILED", "OF", "RATE", "STACK");
+    answer
+        .stacks()
+        .forEach(
+            rate ->
+                row(
+                    grid,
+                    rate.failed(),
+                    rate.failed() + rate.completed(),
+                    rate.percent(),
+                    rate.stack()));
+    return grid;
+  }
+
+  private static void row(Grid grid, @Nullable Object... cells) {
+    grid.row(Stream.of(cells).map(cell -> Objects.toString(cell, "-")).toArray(String[]::new));
+  }
+}

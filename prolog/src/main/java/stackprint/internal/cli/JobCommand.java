@@ -1,0 +1,71 @@
+package stackprint.internal.cli;
+
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import stackprint.internal.api.JobReport;
+import stackprint.internal.api.JobText;
+import stackprint.internal.model.Json;
+import stackprint.internal.model.Severity;
+import stackprint.internal.text.ReportText;
+
+/** Prints one job from the history. */
+@Command(
+    name = "job",
+    description = "Prints a job's findings and stacks from the server's history.",
+    mixinStandardHelpOptions = true,
+    footer = "%nExamples:%n  stackprint job 4211%n  stackprint job 4211_7 --format markdown")
+final class JobCommand implements Callable<Integer> {
+  private final Terminal terminal;
+
+  @Parameters(paramLabel = "ID", description = "A job id, for its newest run; or a run, as run:12.")
+  String id = "";
+
+  @Option(names = "--step", paramLabel = "NAME", description = "Show this step's stacks.")
+  @Nullable String step;
+
+  @Option(names = "--hosts", description = "Show the stacks of its hosts.")
+  boolean hosts;
+
+  @Option(names = "--notes", description = "Show notes too. JSON always has them.")
+  boolean notes;
+
+  @Option(
+      names = "--format",
+      paramLabel = "FORMAT",
+      description = "text (the default), json or markdown.")
+  Format format = Format.TEXT;
+
+  @Mixin HistoryOptions history = new HistoryOptions();
+
+  JobCommand(Terminal terminal) {
+    this.terminal = terminal;
+  }
+
+  @Override
+  public Integer call() {
+    String page = "/runs/" + history.run(terminal, id);
+    JobReport report =
+        history.get(
+            terminal,
+            HistoryOptions.route(page, "step", step, "view", hosts ? "host" : null),
+            JobReport.class);
+    ReportText findings =
+        ReportText.of(report.report())
+            .from(notes ? Severity.NOTE : Severity.WARNING)
+            .coloured(terminal.colour())
+            .linked(history.client(terminal).address() + page);
+    terminal
+        .out()
+        .print(
+            switch (format) {
+              case TEXT -> JobText.text(report, findings);
+              case MARKDOWN -> JobText.markdown(report, findings);
+              case JSON -> Json.pretty(report);
+            });
+    return 0;
+  }
+}

@@ -1,0 +1,172 @@
+package stackprint.internal.cli;
+
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import stackprint.internal.api.JobList;
+import stackprint.internal.api.JobSummary;
+import stackprint.internal.api.JobText;
+import stackprint.internal.model.Json;
+import stackprint.internal.text.Grid;
+
+/** Lists jobs from the history. The server checks the filters. */
+@Command(
+    name = "jobs",
+    description = "Lists jobs from the server's history, the newest first. Times are UTC.",
+    mixinStandardHelpOptions = true,
+    sortOptions = false,
+    footer =
+        "%nExamples:%n  stackprint jobs --user ada --verdict error,warning --since 7d%n  stackprint jobs --uses 'nccl<2.20' --format csv")
+final class JobsCommand implements Callable<Integer> {
+  private final Terminal terminal;
+
+  @Option(
+      names = {"-u", "--user"},
+      paramLabel = "NAMES",
+      description = "Of these users.")
+  @Nullable String user;
+
+  @Option(
+      names = {"-A", "--account"},
+      paramLabel = "NAMES",
+      description = "Of these accounts.")
+  @Nullable String account;
+
+  @Option(
+      names = {"-p", "--partition"},
+      paramLabel = "NAMES",
+      description = "In these partitions.")
+  @Nullable String partition;
+
+  @Option(
+      names = {"-w", "--node"},
+      paramLabel = "HOSTLIST",
+      description = "On any of these nodes.")
+  @Nullable String node;
+
+  @Option(names = "--name", paramLabel = "NAME", description = "With this name.")
+  @Nullable String name;
+
+  @Option(names = "--array", paramLabel = "ID", description = "The tasks of this array.")
+  @Nullable String array;
+
+  @Option(names = "--state", paramLabel = "STATES", description = "Such as FAILED,TIMEOUT.")
+  @Nullable String state;
+
+  @Option(
+      names = "--verdict",
+      paramLabel = "VERDICTS",
+      description = "error, warning, ok or unknown.")
+  @Nullable String verdict;
+
+  @Option(names = "--rule", paramLabel = "RULE", description = "With a finding of this rule.")
+  @Nullable String rule;
+
+  @Option(
+      names = "--uses",
+      paramLabel = "VERSIONS",
+      description = "That loaded such as 'nccl<2.20'.")
+  @Nullable String uses;
+
+  @Option(
+      names = "--module",
+      paramLabel = "NAME",
+      description = "That loaded such as cuda or cuda/12.4.")
+  @Nullable String module;
+
+  @Option(
+      names = "--since",
+      paramLabel = "TIME",
+      description = "A date, a time, or an age such as 7d.")
+  @Nullable String since;
+
+  @Option(names = "--until", paramLabel = "TIME", description = "The same, for the end.")
+  @Nullable String until;
+
+  @Option(
+      names = "--limit",
+      paramLabel = "N",
+      description = "The most rows, up to 1000. Default: 50.")
+  @Nullable String limit;
+
+  @Option(names = "--before", paramLabel = "PLACE", description = "Go on from where a list ended.")
+  @Nullable String before;
+
+  @Option(
+      names = "--format",
+      paramLabel = "FORMAT",
+      description = "text (the default), json, markdown or csv.")
+  ListFormat format = ListFormat.TEXT;
+
+  @Mixin HistoryOptions history = new HistoryOptions();
+
+  JobsCommand(Terminal terminal) {
+    this.terminal = terminal;
+  }
+
+  @Override
+  public Integer call() {
+    boolean folded = array == null && (format == ListFormat.TEXT || format == ListFormat.MARKDOWN);
+    String route =
+        HistoryOptions.route(
+            "/jobs",
+            "user",
+            user,
+            "account",
+            account,
+            "partition",
+            partition,
+            "node",
+            node,
+            "name",
+            name,
+            "array",
+            array,
+            "state",
+            state,
+            "verdict",
+            verdict,
+            "rule",
+            rule,
+            "version",
+            uses,
+            "module",
+            module,
+            "since",
+            since,
+            "until",
+            until,
+            "limit",
+            limit,
+            "before",
+            before,
+            "cluster",
+            history.cluster,
+            "arrays",
+            folded ? "folded" : null);
+    history
+        .print(terminal, format, route, JobList.class, JobsCommand::table, "No job matches.")
+        .map(JobList::next)
+        .ifPresent(next -> terminal.complain("there are more; go on with --before " + next));
+    return 0;
+  }
+
+  private static Grid table(JobList list) {
+    Grid grid = new Grid("JOB", "CLUSTER", "USER", "NODES", "STARTED", "STATE", "VERDICT", "NAME");
+    for (JobSummary job : list.jobs()) {
+      grid.row(
+          job.label(),
+          job.cluster(),
+          job.user(),
+          job.nodeCount().toString(),
+          JobText.time(job.started()),
+          job.tasks() == null ? job.state() : job.tasks() + " tasks",
+          Json.word(job.verdict()),
+          Objects.toString(job.name(), "-"));
+    }
+    return grid;
+  }
+}
