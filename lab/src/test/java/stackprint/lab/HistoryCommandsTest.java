@@ -1,0 +1,193 @@
+package stackprint.lab;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import stackprint.internal.cli.Cli;
+import stackprint.internal.cli.Terminal;
+import stackprint.internal.client.ServerClient;
+import stackprint.internal.client.ServerFailure;
+import stackprint.internal.config.Config;
+import stackprint.internal.model.Delivery;
+import stackprint.internal.model.Json;
+import stackprint.internal.model.Stack;
+import stackprint.testing.Munged;
+import stackprint.testing.Needs;
+import stackprint.testing.Reports;
+import stackprint.testing.Shell;
+
+/** The commands that read the history, against a real server with TLS, a base path and MUNGE. */
+class HistoryCommandsTest {
+  private static final Instant WEEK_AGO = Instant.now().minus(Duration.ofDays(7));
+
+  @TempDir static Path folder;
+  private static Munged munged;
+  private static ServerProcess server;
+  private static Path conf;
+
+  @BeforeAll
+  static void start() throws Exception {
+    munged = Munged.start(folder.resolve("munge"));
+    Shell.run(
+            Needs.program("openssl"),
+            "req",
+            "-x509",
+            "-newkey",
+            "ec",
+            "-pkeyopt",
+            "ec_paramgen_curve:P-256",
+            "-nodes",
+            "-subj",
+            "/CN=test",
+            "-addext",
+            "subjectAltName=IP:127.0.0.1",
+            "-keyout",
+            folder.resolve("key.pem"),
+            "-out",
+            folder.resolve("cert.pem"))
+        .ok();
+    server =
+        new ServerProcess(
+            folder.resolve("data"),
+            "TlsCert=" + folder.resolve("cert.pem"),
+            "TlsKey=" + folder.resolve("key.pem"),
+            "BasePath=/stackprint",
+            "SignIn=munge",
+            "Admins=" + System.getProperty("user.name"),
+            "MungeSocket=" + munged.socket());
+    conf =
+        Files.write(
+            folder.resolve("stackprint.conf"),
+            List.of(
+                "Server=" + server.address() + "/",
+                "CaFile=cert.pem",
+                "MungeSocket=munge/socket",
+                "TokenFile=data/report.token"));
+    ServerClient client = ServerClient.configured(Config.read(conf), Map.of()).orElseThrow();
+    Stack old = Reports.stack("nccl 2.18.5");
+    Reports.Job job =
+        Reports.job(4211, "ada", "gpu[1-3]", WEEK_AGO.plus(Duration.ofDays(6)))
+            .named("train\u001b[2J");
+    Function<String, Stack> stacks =
+        node -> node.equals("gpu2") ? old : Reports.stack("nccl 2.28.9");
+    List<Delivery> reports =
+        new ArrayList<>(
+            Reports.job(3987, "ada", "gpu[1-3]", WEEK_AGO)
+                .named(job.name())
+                .ran("COMPLETED", node -> old));
+    reports.addAll(job.ran("TIMEOUT", stacks));
+    job.run()
+        .nodes()
+        .names()
+        .forEach(node -> reports.add(Reports.from(node, job.host(stacks.apply(node)))));
+    reports.add(
+        new Delivery(
+            Json.SCHEMA,
+            "jura",
+            "n1",
+            0L,
+            List.of(Reports.job(3987, "bo", "n1", WEEK_AGO).host(old)),
+            List.of()));
+    for (Delivery report : reports) {
+      client.send(report);
+    }
+    Await.until("the runs are reviewed", () -> reviewed(client), done -> done);
+  }
+
+  private static boolean reviewed(ServerClient client) {
+    try {
+      return client.get("/metrics").contains("stackprint_unreviewed_runs 0.0");
+    } catch (ServerFailure e) {
+      throw new AssertionError(e);
+    }
+  }
+
+  @AfterAll
+  static void stop() throws IOException {
+    if (server != null) {
+      server.close();
+    }
+    if (munged != null) {
+      munged.close();
+    }
+  }
+
+  private static Shell stackprint(Path config, String line) {
+    StringWriter out = new StringWriter();
+    StringWriter err = new StringWriter();
+    int exit =
+        Cli.run(
+            new Terminal(
+                new PrintWriter(out),
+                new PrintWriter(err),
+                Map.of("STACKPRINT_CONF", config.toString()),
+                false),
+            line.split(" "));
+    return new Shell(exit, out.toString(), err.toString());
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = ';',
+      textBlock =
+          """
+          jobs --user ada --verdict error   ; 4211 +alps +ada +3 .* TIMEOUT +error +train\\\\x1b
+          jobs --uses nccl<2.20 --format csv; ^run,cluster,id,.*\\n2,alps,4211,.*\\n1,alps,3987,
+          jobs --user nobody                ; ^No job matches
+          jobs --limit 1 --format json      ; "next": "
+          job 4211                          ; error +gpu2 loads NCCL 2.18.5.*/stackprint/runs/2.*NCCL +2.28.9 +2.18.5
+          job run:2 --format markdown       ; \\*\\*error\\*\\*.*\\| NCCL \\| 2.28.9 \\| 2.18.5 \\|
+          job 3987 --cluster jura --format json; "user": "bo"
+          diff 4211                         ; against job 3987 .* that completed: 1 change.*NCCL +2.18.5 +2.18.5 and 2.28.9
+          diff 4211 3987 -M alps            ; ^Job 3987 against job 4211 .* which you picked
+          fleet                             ; nccl +2.28.9 +1 +2 +1 +2\\nnccl +2.18.5 +2 +4 +1 +2
+          fleet --uses nccl=2.18            ; ada +nccl +2.18.5 +2
+          fleet drift                       ; alps +gpu2 +1 node has NCCL 2.18.5
+          fleet nodes -M alps               ; alps +2 .* gpu\\[1,3]
+          fleet findings --format markdown  ; \\| version-differs \\| error \\| 1 \\|
+          fleet failures --format csv       ; nccl=2.18.5,2,1,1
+          """)
+  void eachQuestionIsOneCommand(String line, String answer) {
+    assertThat(stackprint(conf, line).ok())
+        .containsPattern(Pattern.compile(answer, Pattern.DOTALL))
+        .doesNotContain("\u001b");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "job 3987, alps and jura each have a job 3987",
+    "job 1, has no job 1",
+    "diff x, is not a job id",
+    "jobs --since lately, since: use a date",
+    "fleet users, --uses or --module",
+    "jobs --server ftp://x, must be like https://"
+  })
+  void aQuestionThatCannotBeAnsweredGetsOneLine(String line, String cause) {
+    assertThat(stackprint(conf, line))
+        .returns(3, Shell::exit)
+        .satisfies(ran -> assertThat(ran.err()).contains(cause).hasLineCount(1));
+  }
+
+  @Test
+  void aCertificateThatIsNotTrustedIsSaidToBeSo() {
+    assertThat(stackprint(Path.of("/dev/null"), "jobs --server " + server.address()).err())
+        .contains("not trusted", "CaFile");
+  }
+}

@@ -1,0 +1,89 @@
+package stackprint.lab.bench;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import stackprint.internal.config.Config;
+import stackprint.internal.diagnosis.Diagnosis;
+import stackprint.internal.model.Finding;
+import stackprint.internal.model.Hostlist;
+import stackprint.internal.model.Json;
+import stackprint.internal.model.Report;
+import stackprint.internal.model.Stack;
+import stackprint.internal.model.Step;
+import stackprint.internal.model.View;
+import stackprint.internal.server.madeup.MadeUpFleet;
+import stackprint.internal.sql.Compaction;
+import stackprint.internal.sql.History;
+import stackprint.internal.sql.Location;
+
+/** A year of a made-up cluster of 2,000 nodes, stored by the server's own writer and reviewer. */
+record BigHistory(Path folder, int jobs) {
+  static final String CLUSTER = "made-up";
+  static final int NODES = 2_000;
+
+  private record Alike(Stack stack, View view, boolean multiNode) {}
+
+  /** Loads and compacts it, unless an earlier run left it there. */
+  static BigHistory in(Path parent, int jobs) throws IOException {
+    BigHistory big = new BigHistory(parent.resolve(jobs + "-jobs"), jobs);
+    Path finished = big.folder().resolve("finished");
+    if (!Files.exists(finished)) {
+      Files.deleteIfExists(big.file());
+      long start = System.nanoTime();
+      try (History history =
+          new History(
+              Location.in(big.folder()), remembering(Diagnosis.configured(Config.DEFAULTS)))) {
+        new MadeUpFleet(CLUSTER, NODES, jobs, 365, Instant.now()).loadInto(history);
+      }
+      long loaded = System.nanoTime();
+      long before = Files.size(big.file());
+      Compaction.of(Location.in(big.folder()));
+      Files.writeString(
+          finished,
+          "%,d jobs were loaded in %.0f s into %,d MiB, and compacted in %.0f s"
+              .formatted(
+                  jobs, (loaded - start) / 1e9, before >> 20, (System.nanoTime() - loaded) / 1e9));
+    }
+    System.out.println(Files.readString(finished));
+    return big;
+  }
+
+  Path file() {
+    return folder.resolve("history.mv.db");
+  }
+
+  /** To load sooner, nodes that are all alike get the findings of the first such, renamed. */
+  private static Function<Step, Report> remembering(Diagnosis diagnosis) {
+    Map<Alike, Report> first = new HashMap<>();
+    return step -> {
+      if (step.groups().size() > 1) {
+        return diagnosis.of(step);
+      }
+      Report known =
+          first.computeIfAbsent(
+              new Alike(step.groups().get(0).stack(), step.view(), step.multiNode()),
+              key -> diagnosis.of(step));
+      Hostlist nodes = step.groups().get(0).nodes();
+      List<Finding> renamed =
+          known.findings().stream()
+              .map(
+                  old ->
+                      new Finding(
+                          old.rule(),
+                          old.severity(),
+                          nodes,
+                          old.message().replace(old.nodes().toString(), nodes.toString()),
+                          old.detail(),
+                          old.fix()))
+              .toList();
+      return new Report(
+          Json.SCHEMA, known.verdict(), known.coverage(), known.groups(), renamed, null);
+    };
+  }
+}
