@@ -68,6 +68,56 @@ class PropertiesTest {
           .map(Rule::name)
           .collect(Collectors.toSet());
 
+  private static final List<String> VARIABLES =
+      List.of(
+          "NCCL_ALGO",
+          "NCCL_PROTO",
+          "NCCL_NET",
+          "NCCL_NET_PLUGIN",
+          "NCCL_IB_HCA",
+          "NCCL_SOCKET_IFNAME",
+          "NCCL_DEBUG",
+          "NCCL_DEBUG_SUBSYS",
+          "NCCL_P2P_LEVEL",
+          "NCCL_BUFFSIZE",
+          "NCCL_IB_GID_INDEX",
+          "NCCL_GRAPH_FILE",
+          "NCCL_TUNER_PLUGIN",
+          "NCCL_",
+          "_",
+          "nccl",
+          "FI_PROVIDER",
+          "FI_EFA_USE_DEVICE_RDMA",
+          "UCX_TLS",
+          "UCX_NET_DEVICES",
+          "OMPI_MCA_btl",
+          "GLOO_SOCKET_IFNAME");
+
+  private static final List<String> PIECES =
+      List.of(
+          "",
+          ",",
+          ";",
+          ":",
+          "^",
+          "=",
+          " ",
+          "0",
+          "0x",
+          "-",
+          ".",
+          "9999999999",
+          "k",
+          "\"",
+          "#",
+          "Ring",
+          "mlx5_0",
+          "\u0130",
+          "\u0663");
+
+  private static final List<String> VERSIONS =
+      List.of("", "GitHub-dev", "2", "2.4.2", "2.20.5", "2.30.7", "999999999.1");
+
   private static Rig healthy() {
     return gpu().nccl("2.27.7", "12.8").has("ucx 1.18.1");
   }
@@ -154,67 +204,20 @@ class PropertiesTest {
   @Test
   void noValueOrMissingFactMakesARuleThrow() {
     Random random = new Random(5);
-    List<String> names =
-        List.of(
-            "NCCL_ALGO",
-            "NCCL_PROTO",
-            "NCCL_NET",
-            "NCCL_NET_PLUGIN",
-            "NCCL_IB_HCA",
-            "NCCL_SOCKET_IFNAME",
-            "NCCL_DEBUG",
-            "NCCL_DEBUG_SUBSYS",
-            "NCCL_P2P_LEVEL",
-            "NCCL_BUFFSIZE",
-            "NCCL_IB_GID_INDEX",
-            "NCCL_GRAPH_FILE",
-            "NCCL_TUNER_PLUGIN",
-            "NCCL_",
-            "_",
-            "nccl",
-            "FI_PROVIDER",
-            "FI_EFA_USE_DEVICE_RDMA",
-            "UCX_TLS",
-            "UCX_NET_DEVICES",
-            "OMPI_MCA_btl",
-            "GLOO_SOCKET_IFNAME");
-    List<String> pieces =
-        List.of(
-            "",
-            ",",
-            ";",
-            ":",
-            "^",
-            "=",
-            " ",
-            "0",
-            "0x",
-            "-",
-            ".",
-            "9999999999",
-            "k",
-            "\"",
-            "#",
-            "Ring",
-            "mlx5_0",
-            "\u0130",
-            "\u0663");
-    List<String> versions =
-        List.of("", "GitHub-dev", "2", "2.4.2", "2.20.5", "2.30.7", "999999999.1");
     Supplier<String> junk =
         () ->
             random
-                .ints(random.nextInt(4), 0, pieces.size())
-                .mapToObj(pieces::get)
+                .ints(random.nextInt(4), 0, PIECES.size())
+                .mapToObj(PIECES::get)
                 .collect(Collectors.joining());
     Supplier<Rig> odd =
         () -> {
           Rig rig = random.nextBoolean() ? spoilt(random) : Rig.efa();
           for (int i = 0; i < 4; i++) {
-            rig.set(names.get(random.nextInt(names.size())) + "=" + junk.get())
-                .conf(junk.get() + names.get(random.nextInt(names.size())) + junk.get());
+            rig.set(VARIABLES.get(random.nextInt(VARIABLES.size())) + "=" + junk.get())
+                .conf(junk.get() + VARIABLES.get(random.nextInt(VARIABLES.size())) + junk.get());
             String name = Names.ALL.get(random.nextInt(Names.ALL.size()));
-            String version = versions.get(random.nextInt(versions.size()));
+            String version = VERSIONS.get(random.nextInt(VERSIONS.size()));
             rig.components.put(
                 name,
                 Component.of(
