@@ -83,6 +83,6 @@ class DemoTest {
             "node3 loads NCCL 2.27.3",
             "The job's page: http://127.0.0.1:");
     assertThat(printed).doesNotContain("\033");
- assertNothingIsLeft(printed);
+    assertNothingIsLeft(printed);
   }
 }

@@ -1,7 +1,5 @@
 package stackprint.internal.job;
 
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.OptionalLong;
 import java.util.regex.Matcher;
@@ -21,10 +19,11 @@ final class JobMemory {
     while (found.find()) {
       boolean v1 = !found.group(1).isEmpty();
       Path job = Path.of(mount.toString(), found.group(1), found.group(2));
-      long limit = Proc.number(text(job, v1 ? "memory.limit_in_bytes" : "memory.max"));
+      long limit = Proc.number(Proc.text(job.resolve(v1 ? "memory.limit_in_bytes" : "memory.max")));
       if (limit > 0) {
-        long used = Proc.number(text(job, v1 ? "memory.usage_in_bytes" : "memory.current"));
-        String stat = "\n" + text(job, "memory.stat");
+        long used =
+            Proc.number(Proc.text(job.resolve(v1 ? "memory.usage_in_bytes" : "memory.current")));
+        String stat = "\n" + Proc.text(job.resolve("memory.stat"));
         String prefix = v1 ? "total_" : "";
         return OptionalLong.of(
             limit
@@ -39,13 +38,5 @@ final class JobMemory {
   private static long value(String stat, String name) {
     int at = stat.indexOf("\n" + name + " ");
     return at < 0 ? 0 : Proc.number(stat.substring(at + name.length() + 2));
-  }
-
-  private static String text(Path folder, String file) {
-    try {
-      return Files.readString(folder.resolve(file));
-    } catch (IOException e) {
-      return "";
-    }
   }
 }

@@ -58,7 +58,7 @@ record Proc(Path root, long pid) {
   /** The mapped files whose paths pass a test. */
   Set<String> mapped(Predicate<String> wanted) {
     Set<String> paths = new HashSet<>();
-    try (Lines maps = new Lines(open("maps"))) {
+    try (Lines maps = new Lines(Files.newInputStream(root.resolve(pid + "/maps")))) {
       String last = "";
       for (String line = maps.next(); line != null; line = maps.next()) {
         int slash = line.indexOf('/');
@@ -76,14 +76,14 @@ record Proc(Path root, long pid) {
   }
 
   String text(String file) {
-    try (InputStream in = open(file)) {
+    return text(root.resolve(pid + "/" + file));
+  }
+
+  static String text(Path file) {
+    try (InputStream in = Files.newInputStream(file)) {
       return new String(in.readNBytes(MAX_BYTES), UTF_8);
     } catch (IOException e) {
       return "";
     }
-  }
-
-  private InputStream open(String file) throws IOException {
-    return Files.newInputStream(root.resolve(pid + "/" + file));
   }
 }

@@ -27,6 +27,8 @@ public final class ProcessTable {
   private Set<String> seenOnce = Set.of();
 
   private Set<String> seenTwice = Set.of();
+  private String lastPid = "";
+  private int listsSinceFork;
   private long listedAt = System.nanoTime() - STALE_NANOS;
 
   public ProcessTable(Path proc) {
@@ -53,6 +55,19 @@ public final class ProcessTable {
       seenTwice = Set.of();
       inSteps.clear();
     }
+    // loadavg ends with the last process id. A settled node may have thousands of idle kernel
+    // threads.
+    String load = Proc.text(root.resolve("loadavg"));
+    String newest = load.substring(load.lastIndexOf(' ') + 1);
+    listsSinceFork =
+        newest.isEmpty() || !newest.equals(lastPid) || seenOnce.isEmpty()
+            ? 0
+            : Math.min(2, listsSinceFork + 1);
+    lastPid = newest;
+    listedAt = System.nanoTime();
+    if (listsSinceFork == 2) {
+      return;
+    }
     Set<String> present =
         new HashSet<>(
             Arrays.asList(Objects.requireNonNullElse(root.toFile().list(), new String[0])));
@@ -65,7 +80,6 @@ public final class ProcessTable {
     }
     seenTwice = seenOnce;
     seenOnce = present;
-    listedAt = System.nanoTime();
   }
 
   public synchronized Optional<StepId> stepOf(long pid) {

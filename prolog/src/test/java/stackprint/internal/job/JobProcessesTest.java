@@ -6,10 +6,12 @@ import static org.assertj.core.api.Assertions.tuple;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import stackprint.internal.launch.Deadline;
 
 class JobProcessesTest {
   private static final String V2 =
@@ -89,6 +91,22 @@ class JobProcessesTest {
                 .job("gpu01")
                 .look())
         .hasSize(1);
+  }
+
+  @Test
+  void procIsListedAgainOnlyOnceSomethingHasForked() {
+    JobProcesses job =
+        proc().write("loadavg", "0.1 0.1 0.1 1/900 50\n").worker(50, 1, V2).job("gpu01");
+    Supplier<List<Crew>> laterLook =
+        () -> {
+          Deadline.pause(150);
+          return job.look();
+        };
+    assertThat(List.of(laterLook.get(), laterLook.get())).allMatch(crews -> crews.size() == 1);
+    proc().worker(51, 1, V2.replace("step_3", "step_4"));
+    assertThat(laterLook.get()).hasSize(1);
+    proc().write("loadavg", "0.1 0.1 0.1 1/901 51\n");
+    assertThat(laterLook.get()).hasSize(2);
   }
 
   @Test
