@@ -12,7 +12,6 @@ import com.sun.jna.ptr.PointerByReference;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -72,7 +71,7 @@ public final class Munge {
 
   /** A credential of this process's uid, for this body. */
   public String sign(byte[] body) throws Unavailable {
-    byte[] payload = payload(body);
+    byte[] payload = payloadOf(body).getBytes(UTF_8);
     Pointer context = context();
     PointerByReference credential = new PointerByReference();
     try {
@@ -86,12 +85,19 @@ public final class Munge {
     }
   }
 
+  /** What a good credential says. It can be checked before the body that it is for has come. */
+  public record Signature(long uid, String payload) {
+    public boolean isOf(byte[] body) {
+      return payload.equals(payloadOf(body));
+    }
+  }
+
   /**
-   * The uid that signed this body.
+   * Uses up a credential.
    *
-   * @throws BadInput if the credential is forged, used, expired or made for another body
+   * @throws BadInput if it is forged, used or expired
    */
-  public long verify(String credential, byte[] body) throws Unavailable {
+  public Signature verify(String credential) throws Unavailable {
     Pointer context = context();
     PointerByReference payload = new PointerByReference();
     IntByReference length = new IntByReference();
@@ -105,18 +111,18 @@ public final class Munge {
       if (result != SUCCESS) {
         throw new Unavailable(cause(context));
       }
-      if (length.getValue() == 0
-          || !Arrays.equals(payload.getValue().getByteArray(0, length.getValue()), payload(body))) {
-        throw new BadInput("the MUNGE credential was made for another request");
-      }
-      return Integer.toUnsignedLong(uid.getValue());
+      byte[] said =
+          length.getValue() == 0
+              ? new byte[0]
+              : payload.getValue().getByteArray(0, length.getValue());
+      return new Signature(Integer.toUnsignedLong(uid.getValue()), new String(said, UTF_8));
     } finally {
       release(context, payload);
     }
   }
 
-  private static byte[] payload(byte[] body) {
-    return ("stackprint " + Digest.of(body)).getBytes(UTF_8);
+  private static String payloadOf(byte[] body) {
+    return "stackprint " + Digest.of(body);
   }
 
   private Pointer context() throws Unavailable {

@@ -28,14 +28,14 @@ class MungeTest {
         Munged stranger = Munged.start(folder.resolve("b"))) {
       Munge munge = new Munge(munged.socket());
       String credential = munge.sign(BODY);
-      assertThat(munge.verify(credential, BODY))
-          .isEqualTo(Long.parseLong(Shell.run("id", "-u").ok().strip()));
-      assertThatThrownBy(() -> munge.verify(credential, BODY)).hasMessageContaining("Replayed");
-      assertThatThrownBy(() -> munge.verify(munge.sign(BODY), new byte[0]))
-          .hasMessageContaining("another request");
+      Munge.Signature signature = munge.verify(credential);
+      assertThat(signature.uid()).isEqualTo(Long.parseLong(Shell.run("id", "-u").ok().strip()));
+      assertThatThrownBy(() -> munge.verify(credential)).hasMessageContaining("Replayed");
+      assertThat(signature.isOf(BODY)).isTrue();
+      assertThat(signature.isOf(new byte[0])).isFalse();
       String foreign = new Munge(stranger.socket()).sign(BODY);
       for (String bad : List.of(foreign, "", "nonsense", "MUNGE:AAAA:")) {
-        assertThatThrownBy(() -> munge.verify(bad, BODY)).isInstanceOf(BadInput.class);
+        assertThatThrownBy(() -> munge.verify(bad)).isInstanceOf(BadInput.class);
       }
     }
   }

@@ -83,12 +83,12 @@ final class Access {
         credential(authorization, "MUNGE ")
             .orElseThrow(
                 () -> unauthorized("a report needs the report token, or root's MUNGE credential"));
-    return body -> {
-      long uid = uid(credential, body);
-      if (uid != 0) {
-        throw unauthorized("only root may report, and this MUNGE credential is of uid " + uid);
-      }
-    };
+    Munge.Signature signature = verified(credential);
+    if (signature.uid() != 0) {
+      throw unauthorized(
+          "only root may report, and this MUNGE credential is of uid " + signature.uid());
+    }
+    return body -> checkBody(signature, body);
   }
 
   Viewer reader(Context http) {
@@ -102,7 +102,9 @@ final class Access {
     }
     Optional<String> credential = credential(http.header("Authorization"), "MUNGE ");
     if (mungeReaders && credential.isPresent()) {
-      long uid = uid(credential.get(), NO_BODY);
+      Munge.Signature signature = verified(credential.get());
+      checkBody(signature, NO_BODY);
+      long uid = signature.uid();
       return new Viewer(admins.stream().anyMatch(admin -> isUid(admin, uid)), null, uid);
     }
     String proof = http.header(PROXY_TOKEN);
@@ -144,9 +146,15 @@ final class Access {
     }
   }
 
-  private long uid(String credential, byte[] body) {
+  private static void checkBody(Munge.Signature signature, byte[] body) {
+    if (!signature.isOf(body)) {
+      throw unauthorized("the MUNGE credential was made for another request");
+    }
+  }
+
+  private Munge.Signature verified(String credential) {
     try {
-      return munge.verify(credential, body);
+      return munge.verify(credential);
     } catch (BadInput e) {
       throw unauthorized(String.valueOf(e.getMessage()));
     } catch (Munge.Unavailable e) {

@@ -167,7 +167,7 @@ class ApiTest {
     Golden.matches(
         file,
         (file.endsWith(".json") ? Json.pretty(JSON.std.mapFrom(body)) : body.replace("\r\n", "\n"))
-            .replaceAll("gpu07 loads NCCL[^\"]*", "(the message)")
+            .replaceAll("(gpu07 loads NCCL|NCCL \\S+ has a newer|upgrade when)[^\"]*", "(words)")
             .replaceAll("\"rules\": \\d+", "\"rules\": 1"));
   }
 

@@ -85,6 +85,8 @@ class IngestTest {
           .{20}$                 | ''                          | 400 | cut short
           "schema":1             | "schema":2                  | 400 | schema 2
           "cluster":"alps",      | ''                          | 400 | "cluster" is missing
+          "job":1                | "job":"one"                 | 400 | "job" must be a whole number
+          "job":1                | "job":1e99                  | 400 | "job" must be a whole number
           "samples":\\[          | "samples":7,"x":[           | 400 | bad JSON
           "nodes":"gpu1"         | "nodes":"gpu[1-999999]"     | 400 | more than 200000 nodes
           "cluster":"alps"       | "cluster":"a/b"             | 422 | no space, slash
