@@ -61,7 +61,11 @@ class DeliveryTest {
       Job cancelled = nodes.even("hold");
       Await.text("RUNNING", () -> cancelled.squeue("State"));
       nodes.lab.as("bob", "scancel " + cancelled.id()).ok();
-      assertThat(server.awaitJob(failed, job -> job.job().state().equals("FAILED")).job())
+      assertThat(
+              server
+                  .awaitJob(
+                      failed, job -> job.job().state().equals("FAILED") && job.job().name() != null)
+                  .job())
           .extracting(JobSummary::name, JobSummary::exitCode)
           .containsExactly(failed.name(), "3:0");
       server.awaitJob(cancelled, job -> job.job().state().equals("CANCELLED"));

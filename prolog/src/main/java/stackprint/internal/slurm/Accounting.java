@@ -66,7 +66,7 @@ public final class Accounting {
       Optional<Outcome> outcome = fromSacct(run, accounted, now);
       outcome.ifPresent(found -> known.put(run, found));
       if (outcome.isEmpty()
-          || UNNAMED.equals(outcome.get().name())
+          || outcome.get().name() == null
           || (run.epilog() != null && !isFinal(outcome.get()))) {
         open.add(run);
       }
@@ -140,7 +140,7 @@ public final class Accounting {
         new Outcome(
             run,
             now,
-            own.get(6),
+            own.get(6).equals(UNNAMED) ? null : own.get(6),
             state,
             ended == null ? null : own.get(3),
             ended,

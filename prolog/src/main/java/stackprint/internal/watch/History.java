@@ -25,6 +25,9 @@ final class History {
   private static final List<Integer> ASK_AGAIN_SECONDS =
       List.of(0, 0, 2, 5, 15, 30, 60, 120, 600, 1800);
 
+  /** slurmdbd learns a very short job's name some seconds after its state. */
+  private static final int LAST_ASK_FOR_A_NAME = 4;
+
   private final Ticket ticket;
   private final Site site;
   private final Uploader uploader;
@@ -65,14 +68,17 @@ final class History {
   /** Returns once Slurm has said how the job ended, or has had long enough to. */
   void addEnd() {
     Run ended = ticket.ended();
+    boolean known = false;
     for (int i = 0; speaksForJob() && i < ASK_AGAIN_SECONDS.size(); i++) {
       Deadline.pause(ASK_AGAIN_SECONDS.get(i) * 1000L);
       Optional<Outcome> outcome = outcomes.ask(site.slurm(), ended).filter(Accounting::isFinal);
       if (outcome.isPresent()) {
+        known = true;
         submit(List.of(), List.of(outcome.get()));
-        return;
-      }
-      if (i == 1) {
+        if (outcome.get().name() != null || i >= LAST_ASK_FOR_A_NAME) {
+          return;
+        }
+      } else if (i == 1 && !known) {
         submit(
             List.of(),
             List.of(new Outcome(ended, Instant.now(), null, null, null, null, null, null)));
