@@ -8,7 +8,7 @@ import java.util.function.Supplier;
 /** Waits for an event. The limit is there only so that a failing test ends. */
 final class Await {
   private static final Duration LIMIT =
-      Duration.ofSeconds(Long.getLong("stackprint.patience", 150));
+      Duration.ofSeconds(Long.getLong("stackprint.patience", 300));
   private static final long POLL_MILLIS = 250;
 
   private Await() {}

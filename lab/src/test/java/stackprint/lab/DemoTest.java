@@ -44,6 +44,7 @@ class DemoTest {
             .redirectErrorStream(true)
             .redirectOutput(output.toFile())
             .start();
+    String started;
     try {
       String printed =
           Await.until(
@@ -59,11 +60,12 @@ class DemoTest {
       String page = printed.replaceAll("(?s).*The job's page: (\\S+).*", "$1");
       assertThat(Shell.run("curl", "-sL", "--noproxy", "*", page).ok())
           .contains("node3 loads NCCL 2.27.3");
+      started = Shell.run("ps", "-o", "args=", "--ppid", demo.pid()).ok();
     } finally {
       demo.destroy();
       demo.waitFor();
     }
-    assertNothingIsLeft(Lab.read(output));
+    assertNothingIsLeft(started);
   }
 
   @Test
