@@ -37,8 +37,9 @@ public final class Config {
     if (!named.isEmpty()) {
       return read(Path.of(named));
     }
-    String slurm = environment.getOrDefault("SLURM_CONF", "/etc/slurm/slurm.conf");
-    for (Path candidate : List.of(Path.of(slurm).resolveSibling(NAME), Path.of("/etc", NAME))) {
+
+    for (Path candidate :
+        List.of(Path.of(slurmConf(environment)).resolveSibling(NAME), Path.of("/etc", NAME))) {
       if (Files.exists(candidate)) {
         return read(candidate);
       }
@@ -53,6 +54,10 @@ public final class Config {
    */
   public static Config read(Path file) {
     return new Config(file.toAbsolutePath(), TypedFile.read(file));
+  }
+
+  public static String slurmConf(Map<String, String> environment) {
+    return environment.getOrDefault("SLURM_CONF", "/etc/slurm/slurm.conf");
   }
 
   public static List<Key> keys() {

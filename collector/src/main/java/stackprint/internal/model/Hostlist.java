@@ -12,8 +12,12 @@ import org.jspecify.annotations.Nullable;
 
 /** A set of nodes, read and printed as Slurm's hostlists are: {@code gpu[01-06,08],login1}. */
 public final class Hostlist {
-  /** The most nodes in one list. The largest machines have about 160,000. */
-  public static final int MAX_NODES = 200_000;
+  /**
+   * The most nodes in one list. The largest machines have about 160,000. A few characters can name
+   * that many, so a small heap such as the watcher's, which users share, allows fewer.
+   */
+  public static final int MAX_NODES =
+      (int) Math.min(200_000, Runtime.getRuntime().maxMemory() >> 11);
 
   public static final Hostlist EMPTY = new Hostlist(List.of());
 
@@ -24,7 +28,6 @@ public final class Hostlist {
   private static final Map<String, Hostlist> LARGE = new ConcurrentHashMap<>();
 
   private static final int LARGE_FROM = 256;
-  private static final int MOST_LARGE = 16;
 
   private final List<Name> names;
   private @Nullable String folded;
@@ -73,7 +76,7 @@ public final class Hostlist {
     if (list == null) {
       list = expand(text);
       if (list.size() >= LARGE_FROM) {
-        if (LARGE.size() >= MOST_LARGE) {
+        if (LARGE.values().stream().mapToInt(Hostlist::size).sum() + list.size() > MAX_NODES) {
           LARGE.clear();
         }
         LARGE.put(text, list);

@@ -1,6 +1,7 @@
 package stackprint.internal.model;
 
 import java.time.Instant;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +20,19 @@ public record Outcome(
     @Nullable Instant ended,
     @Nullable Long arrayJob,
     @Nullable Long arrayTask) {
+  /** The states of a job that has not ended. */
+  public static final Set<String> UNDER_WAY =
+      Set.of(
+          "PENDING",
+          "CONFIGURING",
+          "RUNNING",
+          "SUSPENDED",
+          "STOPPED",
+          "RESIZING",
+          "SIGNALING",
+          "COMPLETING",
+          "STAGE_OUT");
+
   public Outcome {
     Fields.required(run, "run");
     Fields.required(asked, "asked");

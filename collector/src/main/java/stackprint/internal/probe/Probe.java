@@ -59,11 +59,6 @@ public final class Probe {
     return Catalogue.named(path).isPresent();
   }
 
-  /** Whether a variable of this name is recorded. */
-  public static boolean records(String variable) {
-    return Variables.isRecorded(variable);
-  }
-
   /** The host view. Of the caller's environment, only the node's name counts. */
   public static Fingerprint host(Map<String, String> environment) {
     return host(environment, null);
@@ -198,12 +193,13 @@ public final class Probe {
                 root != here && Node.isCapture(root) ? Node.captured(root) : Node.live(here);
             boolean container = root != here && !node.isCaptured();
             Supplier<Fingerprint> facts = node.facts(node.name(environment), environment, null);
+            String cwd = System.getProperty("user.dir");
             boolean ownVariables = container && (image != null || root.has("/.singularity.d"));
             Context job =
                 node.context(
                     root,
                     ownVariables ? ImageVariables.inside(root, environment) : environment,
-                    System.getProperty("user.dir"));
+                    root.has(cwd) ? cwd : "/");
             Prediction prediction = Prediction.of(command, job, node.arch());
             if (container) {
               prediction.lend(name -> node.driverLibrary(name, environment));

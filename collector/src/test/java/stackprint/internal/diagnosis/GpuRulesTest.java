@@ -7,6 +7,8 @@ import static stackprint.internal.diagnosis.Rig.gpu;
 import static stackprint.internal.model.Severity.ERROR;
 import static stackprint.internal.model.Severity.WARNING;
 
+import java.util.List;
+import java.util.Map;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -16,6 +18,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import stackprint.internal.model.Feature;
 import stackprint.internal.model.Hardware;
 import stackprint.internal.model.Names;
+import stackprint.internal.model.Step;
 import stackprint.internal.model.Via;
 import stackprint.internal.model.View;
 
@@ -227,6 +230,9 @@ class GpuRulesTest {
   void aSmallDevShmMattersWithSeveralGpus() {
     Rig container = gpu().with(rig -> rig.shm = 64L << 20);
     container.alone().finds("shm-too-small", WARNING, "64 MiB");
+    Step seen = Step.of(List.of(container.named("gpu01")));
+    Judged.of(new Step(seen.view(), seen.groups(), Map.of(), seen.expected(), false, null))
+        .isQuiet();
     container.with(rig -> rig.ownVariables.put("CUDA_VISIBLE_DEVICES", "3")).alone().isQuiet();
   }
 }

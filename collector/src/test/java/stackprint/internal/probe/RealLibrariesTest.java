@@ -67,6 +67,16 @@ class RealLibrariesTest {
   }
 
   @Test
+  void aDeviceLinkedNcclKeepsItsPtxInAnotherSection() {
+    assertThat(
+            Probe.identify(Conda.alone("nccl=2.22.3.1=hee583db_0").resolve("lib/libnccl.so.2"))
+                .get(0)
+                .built()
+                .gpuCode())
+        .contains("sm_90", "compute_90");
+  }
+
+  @Test
   void aDriverThatHasLostItsNameIsKnownByItsContent() throws IOException {
     Path renamed =
         Files.copy(

@@ -1,11 +1,11 @@
 package stackprint.internal.cli;
 
 import java.util.List;
-import java.util.Optional;
 import picocli.AutoComplete;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import stackprint.internal.model.BadInput;
+import stackprint.internal.model.Spelling;
 
 /** Parses the command line, and turns every failure into one line and an exit code. */
 @Command(
@@ -18,7 +18,7 @@ public final class Cli {
   /** The exit code of a command that could not do its work. */
   static final int COULD_NOT = 3;
 
-  private static final List<String> COMMANDS =
+  static final List<String> COMMANDS =
       List.of(
           "show",
           "check",
@@ -34,15 +34,26 @@ public final class Cli {
           "fleet",
           "doctor");
 
+  /** Prints the script for bash. It is for packagers, and is not listed. */
+  private static final String COMPLETION = "completion";
+
   private Cli() {}
 
   public static int run(Terminal terminal, String... args) {
     try {
-      boolean plainCheck =
-          args.length > 0 && args[0].equals("check") && (args.length == 1 || args[1].equals("--"));
-      return plainCheck
-          ? check(terminal, List.of(args).subList(Math.min(2, args.length), args.length))
-          : parser(terminal, args).execute(args);
+      String name = args.length == 0 ? "--help" : args[0];
+      if (name.equals("check") && (args.length == 1 || args[1].equals("--"))) {
+        return check(terminal, List.of(args).subList(Math.min(2, args.length), args.length));
+      } else if (!name.startsWith("-") && !name.equals(COMPLETION) && !COMMANDS.contains(name)) {
+        String hint =
+            Spelling.nearest(name, COMMANDS)
+                .map(near -> "did you mean " + near + "?")
+                .orElse("see stackprint --help");
+        throw new BadInput("there is no command " + name + "; " + hint);
+      }
+      return parser(terminal, name).execute(args.length == 0 ? new String[] {name} : args);
+    } catch (RuntimeException e) {
+      return failed(terminal, e);
     } finally {
       terminal.out().flush();
       terminal.err().flush();
@@ -57,11 +68,7 @@ public final class Cli {
     CheckCommand command = new CheckCommand(terminal);
     command.report = new ReportOptions();
     command.target = TargetOptions.of(program);
-    try {
-      return command.call();
-    } catch (RuntimeException e) {
-      return failed(terminal, e);
-    }
+    return command.call();
   }
 
   private static int failed(Terminal terminal, Exception e) {
@@ -73,16 +80,15 @@ public final class Cli {
   }
 
   /** Reflecting on a command takes milliseconds, so only the one that is called is set up. */
-  private static CommandLine parser(Terminal terminal, String... args) {
+  private static CommandLine parser(Terminal terminal, String called) {
     CommandLine parser = new CommandLine(new Cli());
-    for (String name :
-        args.length > 0 && COMMANDS.contains(args[0]) ? List.of(args[0]) : COMMANDS) {
-      command(name, terminal).ifPresent(command -> parser.addSubcommand(name, command));
+    for (String name : COMMANDS.contains(called) ? List.of(called) : COMMANDS) {
+      parser.addSubcommand(name, command(name, terminal));
     }
-    if (args.length > 0 && args[0].equals("completion")) {
+    if (called.equals(COMPLETION)) {
       CommandLine completion = new CommandLine(new AutoComplete.GenerateCompletion());
       completion.getCommandSpec().usageMessage().hidden(true);
-      parser.addSubcommand("completion", completion);
+      parser.addSubcommand(COMPLETION, completion);
     }
     parser
         .getCommandSpec()
@@ -107,20 +113,22 @@ public final class Cli {
         .setExecutionExceptionHandler((e, command, parsed) -> failed(terminal, e));
   }
 
-  private static Optional<Object> command(String name, Terminal terminal) {
-    String type =
-        Cli.class.getPackageName()
-            + "."
-            + Character.toUpperCase(name.charAt(0))
-            + name.substring(1)
-            + "Command";
-    try {
-      return Optional.of(
-          Class.forName(type).getDeclaredConstructor(Terminal.class).newInstance(terminal));
-    } catch (ClassNotFoundException e) {
-      return Optional.empty();
-    } catch (ReflectiveOperationException e) {
-      throw new LinkageError(type, e);
-    }
+  private static Object command(String name, Terminal terminal) {
+    return switch (name) {
+      case "show" -> new ShowCommand(terminal);
+      case "check" -> new CheckCommand(terminal);
+      case "compare" -> new CompareCommand(terminal);
+      case "identify" -> new IdentifyCommand(terminal);
+      case "inspect" -> new InspectCommand(terminal);
+      case "env" -> new EnvCommand(terminal);
+      case "explain" -> new ExplainCommand(terminal);
+      case "report" -> new ReportCommand(terminal);
+      case "jobs" -> new JobsCommand(terminal);
+      case "job" -> new JobCommand(terminal);
+      case "diff" -> new DiffCommand(terminal);
+      case "fleet" -> new FleetCommand(terminal);
+      case "doctor" -> new DoctorCommand(terminal);
+      default -> throw new IllegalArgumentException(name);
+    };
   }
 }

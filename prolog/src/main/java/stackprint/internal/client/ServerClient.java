@@ -29,6 +29,7 @@ import stackprint.internal.api.Problem;
 import stackprint.internal.api.Token;
 import stackprint.internal.config.Config;
 import stackprint.internal.config.ServerKey;
+import stackprint.internal.launch.Deadline;
 import stackprint.internal.model.BadInput;
 import stackprint.internal.model.Delivery;
 import stackprint.internal.model.Json;
@@ -164,9 +165,7 @@ public final class ServerClient {
   /** A socket's timeouts bound neither a write nor a name look-up, so a thread does the call. */
   private String call(String route, byte @Nullable [] body) throws ServerFailure {
     FutureTask<Answer> task = new FutureTask<>(() -> signed(route, body));
-    Thread thread = new Thread(task, "server-call");
-    thread.setDaemon(true);
-    thread.start();
+    Deadline.daemon("server-call", task).start();
     try {
       Answer answer = task.get(deadline.toMillis(), TimeUnit.MILLISECONDS);
       if (answer.status() != HttpURLConnection.HTTP_OK) {

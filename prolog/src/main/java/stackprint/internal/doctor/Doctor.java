@@ -14,7 +14,6 @@ import stackprint.internal.client.ServerFailure;
 import stackprint.internal.config.Config;
 import stackprint.internal.config.NodeKey;
 import stackprint.internal.config.ServerKey;
-import stackprint.internal.diagnosis.Diagnosis;
 import stackprint.internal.launch.Child;
 import stackprint.internal.launch.Installation;
 import stackprint.internal.launch.Owner;
@@ -46,7 +45,7 @@ public final class Doctor {
     try {
       Config config = Config.locate(environment);
       site = Site.of(config, environment);
-      Diagnosis.configured(config);
+
       links.add(
           Link.holds(
               "config",

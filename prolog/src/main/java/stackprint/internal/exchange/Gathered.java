@@ -133,6 +133,7 @@ public final class Gathered {
   public synchronized Optional<Step> step(String name) {
     List<Fingerprint> views = new ArrayList<>();
     Hostlist expected = asked.minus(heard());
+    boolean spans = false;
     for (Offer offer : offers.values()) {
       if (name.equals(offer.step())) {
         viewOf(offer).ifPresent(views::add);
@@ -141,10 +142,23 @@ public final class Gathered {
     for (Offer offer : offers.values()) {
       if (name.equals(offer.step()) && offer.stepNodes() != null) {
         expected = offer.stepNodes().intersect(asked);
+        spans = expected.size() > 1;
         break;
       }
     }
-    return views.isEmpty() ? Optional.empty() : Optional.of(Step.of(views).expecting(expected));
+    if (views.isEmpty()) {
+      return Optional.empty();
+    }
+    // A silent node may be no part of it, so that alone does not make it a multi-node step.
+    Step seen = Step.of(views);
+    return Optional.of(
+        new Step(
+            seen.view(),
+            seen.groups(),
+            seen.identities(),
+            seen.expected().plus(expected),
+            spans || seen.multiNode(),
+            null));
   }
 
   private Optional<Fingerprint> viewOf(Offer offer) {

@@ -42,17 +42,16 @@ public final class Team {
         patience, () -> Objects.requireNonNull(ranks).broadcast(new byte[] {(byte) number})[0]);
   }
 
-  /** Says whether it ended cleanly, which changes no result. */
-  public boolean leave(Duration patience) {
+  public void leave(Duration patience) {
     try {
-      return call(
+      call(
           patience,
           () -> {
             Objects.requireNonNull(ranks).leave();
             return true;
           });
     } catch (IOException e) {
-      return false;
+      // The result is out already, however this ends.
     }
   }
 

@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
+import stackprint.internal.config.Config;
 
 /** Where this program's own files are. */
 public final class Installation {
@@ -30,7 +31,7 @@ public final class Installation {
    * The file whose presence stops all watching, if it is there. The hook looks in the same places.
    */
   public static Optional<Path> killSwitch(Map<String, String> environment) {
-    Path slurm = Path.of(environment.getOrDefault("SLURM_CONF", "/etc/slurm/slurm.conf"));
+    Path slurm = Path.of(Config.slurmConf(environment));
     return Stream.of(Path.of("/etc/stackprint.off"), slurm.resolveSibling("stackprint.off"))
         .filter(Files::exists)
         .findFirst();

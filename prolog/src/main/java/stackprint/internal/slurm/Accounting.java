@@ -9,7 +9,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import stackprint.internal.model.Outcome;
@@ -17,17 +16,6 @@ import stackprint.internal.model.Run;
 
 /** Asks Slurm for what reaches no hook: a job's name, its array ids and how it ended. */
 public final class Accounting {
-  private static final Set<String> UNDER_WAY =
-      Set.of(
-          "PENDING",
-          "CONFIGURING",
-          "RUNNING",
-          "SUSPENDED",
-          "STOPPED",
-          "RESIZING",
-          "SIGNALING",
-          "COMPLETING",
-          "STAGE_OUT");
 
   /** How far the controller's clock may be ahead of a node's. */
   private static final Duration SKEW = Duration.ofSeconds(2);
@@ -42,7 +30,7 @@ public final class Accounting {
   }
 
   public static boolean isFinal(Outcome outcome) {
-    return outcome.state() != null && !UNDER_WAY.contains(outcome.state());
+    return outcome.state() != null && !Outcome.UNDER_WAY.contains(outcome.state());
   }
 
   /** One call of sacct for all, and one of squeue for those on which it lags or is silent. */
@@ -152,7 +140,7 @@ public final class Accounting {
     for (List<String> row : rows) {
       if (row.get(0).equals(run.job().toString())) {
         boolean requeued = !row.get(1).equals(run.restart().toString());
-        boolean ended = !requeued && !UNDER_WAY.contains(row.get(2));
+        boolean ended = !requeued && !Outcome.UNDER_WAY.contains(row.get(2));
         Long task = number(row.get(6));
         return Optional.of(
             new Outcome(

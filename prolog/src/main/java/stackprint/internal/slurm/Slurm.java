@@ -97,7 +97,7 @@ public final class Slurm {
 
   /** Read from slurm.conf where that can be, since at boot the controller may be out of reach. */
   public Optional<String> clusterName() {
-    Path file = Path.of(environment.getOrDefault("SLURM_CONF", "/etc/slurm/slurm.conf"));
+    Path file = Path.of(Config.slurmConf(environment));
     try (Stream<String> lines = Files.lines(file, ISO_8859_1)) {
       // Slurm turns the name to lower case.
       return lines
@@ -131,7 +131,7 @@ public final class Slurm {
             "--states=all",
             "--jobs=" + jobs,
             "--Format=" + format);
-    boolean forgotten = listed.complaint().contains("Invalid job id");
+    boolean forgotten = !listed.ok() && listed.complaint().contains("Invalid job id");
     return forgotten ? List.of() : rows(listed, mark, fields.length);
   }
 

@@ -72,6 +72,9 @@ public final class Uploader {
           long asked = Math.min(LONGEST_WAIT_MILLIS, e.retryAfter().toMillis());
           Thread.sleep(Math.max(asked, backOff / 2) + jitter.nextLong(backOff / 2));
           backOff = Math.min(LONGEST_WAIT_MILLIS, backOff * 2);
+        } catch (RuntimeException | OutOfMemoryError e) {
+          log.accept("the upload failed, and will be tried again: " + e);
+          Thread.sleep(LONGEST_WAIT_MILLIS);
         }
       }
     } catch (InterruptedException e) {

@@ -48,8 +48,13 @@ final class Comparer {
         work = sighting.awaitsComparison() ? plan(sighting) : null;
       }
     }
-    if (work != null) {
-      work.run();
+    try {
+      if (work != null) {
+        work.run();
+      }
+    } catch (RuntimeException e) {
+      // The job is still followed to its end, and the server still compares it.
+      Log.say("job " + ticket.run().job() + ": not compared: " + e);
     }
   }
 
@@ -113,6 +118,7 @@ final class Comparer {
             ? null
             : Objects.requireNonNullElse(sighting.joinedAs, crew.key() + "-" + crew.name());
     Digest before = sighting.digest();
+    int had = remember(List.of(), List.of(), 0).exchanges();
     try {
       Gathered gathered = new Initiator(ticket, site).exchange(crew, joinAs, sightings.owner());
       Optional<Step> step = gathered.step(crew.key());
@@ -130,7 +136,10 @@ final class Comparer {
         if (!refused) {
           sighting.compared = Objects.requireNonNullElse(sighting.compared, before);
           remember(
-              List.of(), sighting.awaitsComparison() ? List.of() : List.of(sighting.likeness()), 0);
+              List.of(),
+              sighting.awaitsComparison() ? List.of() : List.of(sighting.likeness()),
+              // A rank that asked the watcher has counted it already.
+              memory.exchanges() == had ? 1 : 0);
         }
       }
       step.ifPresent(found -> tell(found, gathered.told()));

@@ -45,14 +45,16 @@ final class Desk {
   }
 
   void run() {
-    try {
-      while (true) {
-        seats.acquireUninterruptibly();
+    while (door.isOpen()) {
+      seats.acquireUninterruptibly();
+      try {
         SocketChannel rank = door.accept();
         Deadline.daemon("desk", () -> serve(rank)).start();
+      } catch (IOException e) {
+        Log.say("a rank could not be let in: " + BadInput.cause(e));
+        seats.release();
+        Deadline.pause(1000);
       }
-    } catch (IOException e) {
-      Log.say("ranks can no longer ask: " + BadInput.cause(e));
     }
   }
 

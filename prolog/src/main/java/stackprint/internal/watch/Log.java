@@ -30,10 +30,14 @@ final class Log {
   /** It lies in /run, which is memory. */
   static void bound(Path file) throws IOException {
     if (file.toFile().length() > MAX_BYTES) {
-      Files.copy(
-          file,
-          file.resolveSibling(file.getFileName() + ".1"),
-          StandardCopyOption.REPLACE_EXISTING);
+      try {
+        Files.copy(
+            file,
+            file.resolveSibling(file.getFileName() + ".1"),
+            StandardCopyOption.REPLACE_EXISTING);
+      } catch (IOException e) {
+        // A full disk has no room for the old lines, and gains by their loss.
+      }
       Files.write(file, new byte[0]);
     }
   }

@@ -6,7 +6,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
-import stackprint.internal.diagnosis.Diagnosis;
 import stackprint.internal.launch.Child;
 import stackprint.internal.launch.Owner;
 import stackprint.internal.model.Digest;
@@ -26,7 +25,7 @@ record Messenger(Ticket ticket, Site site) {
 
   /** Tells of the findings that are not among {@code told}, and returns what it has told of. */
   List<String> tell(Step step, Owner owner, Collection<String> told) {
-    Report report = Diagnosis.configured(site.config()).of(step.ownedBy(ticket.run().user()));
+    Report report = site.diagnosis().of(step.ownedBy(ticket.run().user()));
     List<Finding> news = new ArrayList<>();
     List<String> keys = new ArrayList<>();
     for (Finding finding : report.findings()) {

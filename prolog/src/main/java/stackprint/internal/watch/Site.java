@@ -9,6 +9,7 @@ import java.util.stream.Stream;
 import stackprint.internal.client.ServerClient;
 import stackprint.internal.config.Config;
 import stackprint.internal.config.NodeKey;
+import stackprint.internal.diagnosis.Diagnosis;
 import stackprint.internal.exchange.Exchange;
 import stackprint.internal.model.Run;
 import stackprint.internal.model.Severity;
@@ -17,6 +18,7 @@ import stackprint.internal.slurm.Slurm;
 /** A site's configuration, as it stood when a job began. */
 public record Site(
     Config config,
+    Diagnosis diagnosis,
     Slurm slurm,
     Exchange exchange,
     Optional<ServerClient> server,
@@ -33,6 +35,7 @@ public record Site(
     Site site =
         new Site(
             config,
+            Diagnosis.configured(config),
             slurm,
             new Exchange(config, slurm),
             ServerClient.configured(config, environment),

@@ -158,7 +158,7 @@ final class Access {
     } catch (BadInput e) {
       throw unauthorized(String.valueOf(e.getMessage()));
     } catch (Munge.Unavailable e) {
-      throw unauthorized("on the server, " + e.getMessage());
+      throw new Refusal(HttpStatus.SERVICE_UNAVAILABLE, "on the server, " + e.getMessage());
     }
   }
 

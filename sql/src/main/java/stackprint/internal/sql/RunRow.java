@@ -9,7 +9,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import org.jdbi.v3.core.Handle;
 import org.jspecify.annotations.Nullable;
 import stackprint.internal.api.JobSummary;
@@ -37,8 +36,6 @@ record RunRow(
     @Nullable String tally) {
 
   private static final int MAX_JOB_NAME = 1024;
-  private static final Set<String> UNFINISHED =
-      Set.of("RUNNING", "COMPLETING", "CONFIGURING", "SUSPENDED");
 
   /** What all of a run's nodes call it. Runs of a reused job id can have it in common. */
   record Key(String cluster, long job, int restart, long uid) {
@@ -180,14 +177,14 @@ record RunRow(
 
   String state() {
     String state = slurm().state();
-    if (state != null && !UNFINISHED.contains(state)) {
+    if (state != null && !Outcome.UNDER_WAY.contains(state)) {
       return state;
     }
     return hooks.epilog() != null ? "ENDED" : Objects.requireNonNullElse(state, "RUNNING");
   }
 
   @Nullable Long ended() {
-    if (UNFINISHED.contains(state())) {
+    if (Outcome.UNDER_WAY.contains(state())) {
       return null;
     }
     // While a job runs, Slurm gives the end of its time limit as its end.

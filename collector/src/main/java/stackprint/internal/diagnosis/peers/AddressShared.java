@@ -34,7 +34,8 @@ public final class AddressShared implements JobRule {
   public List<Fault> faults(Job job) {
     Map<Address, List<String>> holders =
         new TreeMap<>(Comparator.comparing(Address::device).thenComparing(Address::text));
-    for (Node node : job.where(AddressShared::usesTcp)) {
+    // A history keeps no addresses, and must not guess at what the nodes have seen for themselves.
+    for (Node node : job.where(found -> usesTcp(found) && !job.step().identities().isEmpty())) {
       List<String> devices = new ArrayList<>(new Network(node).interfaces());
       String excluded = node.variables().value(EXCLUDE).orElse("");
       // A subnet in the list may well be the bridge's.

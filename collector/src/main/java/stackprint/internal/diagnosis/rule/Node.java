@@ -194,7 +194,9 @@ public final class Node {
     for (String devices : ownValues("CUDA_VISIBLE_DEVICES")) {
       most = Math.max(most, devices.isEmpty() ? 0 : devices.split(",").length);
     }
-    return most < 0 ? gpus().size() : most;
+    // A history keeps no per-rank variables, so there a job is known to have only one of them.
+    int all = step.identities().isEmpty() ? Math.min(1, gpus().size()) : gpus().size();
+    return most < 0 ? all : most;
   }
 
   /** Whether it is known to have none. With a driver loaded, they are only hidden or lost. */

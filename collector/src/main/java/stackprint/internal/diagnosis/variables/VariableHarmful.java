@@ -86,7 +86,7 @@ public final class VariableHarmful implements SettingRule {
     return NO_RDMA_READ.contains(family)
         ? Optional.of(
             Fault.of(
-                family.equals("g4dn") ? Severity.ERROR : Severity.WARNING,
+                family.equals("g4dn") ? Severity.ERROR : Severity.NOTE,
                 variables.setting(RDMA)
                     + " makes libfabric abort: the EFA device of a "
                     + family

@@ -2,7 +2,6 @@ package stackprint.internal.probe.elf;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import stackprint.internal.probe.files.Bytes;
@@ -27,23 +26,33 @@ public final class Fatbin {
 
   /** Such as sm_90 and compute_90. Empty if there is none, or if the list may be incomplete. */
   public static List<String> targets(ElfFile elf) throws Unreadable {
-    Optional<ElfFile.Span> section = elf.section(".nv_fatbin");
-    if (section.isEmpty()) {
-      return List.of();
-    }
-    Bytes bytes = elf.bytes();
     Set<Long> machineCode = new TreeSet<>();
     Set<Long> ptx = new TreeSet<>();
-    long at = section.get().offset();
-    long end = at + section.get().size();
-    for (int i = 0; i < CONTAINERS && at + 16 <= end && bytes.u32(at) == MAGIC; i++) {
+    // A file that was device-linked, as NCCL is, keeps its PTX apart, for the driver to link.
+    boolean whole =
+        read(elf, ".nv_fatbin", CONTAINERS, machineCode, ptx)
+            && read(elf, "__nv_relfatbin", 1, new TreeSet<>(), ptx);
+    List<String> targets = new ArrayList<>();
+    machineCode.forEach(number -> targets.add("sm_" + number));
+    ptx.forEach(number -> targets.add("compute_" + number));
+    return whole ? targets : List.of();
+  }
+
+  private static boolean read(
+      ElfFile elf, String name, int containers, Set<Long> machineCode, Set<Long> ptx)
+      throws Unreadable {
+    ElfFile.Span section = elf.section(name).orElse(new ElfFile.Span(0, 0));
+    Bytes bytes = elf.bytes();
+    long at = section.offset();
+    long end = at + section.size();
+    for (int i = 0; i < containers && at + 16 <= end && bytes.u32(at) == MAGIC; i++) {
       long entry = at + bytes.u16(at + 6);
       bytes.require(entry, bytes.u64(at + 8));
       at = entry + bytes.u64(at + 8);
       for (int entries = 0; entry < at; entries++) {
         int kind = bytes.u16(entry);
         if (entries == MOST_ENTRIES) {
-          return List.of();
+          return false;
         } else if (kind == PTX || kind == CUBIN) {
           (kind == PTX ? ptx : machineCode).add(bytes.u32(entry + 28));
         }
@@ -51,9 +60,6 @@ public final class Fatbin {
       }
       at = (at + 7) & ~7L;
     }
-    List<String> targets = new ArrayList<>();
-    machineCode.forEach(number -> targets.add("sm_" + number));
-    ptx.forEach(number -> targets.add("compute_" + number));
-    return targets;
+    return true;
   }
 }

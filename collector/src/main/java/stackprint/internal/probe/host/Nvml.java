@@ -51,11 +51,11 @@ public final class Nvml {
     }
   }
 
-  /** Empty if the child itself failed, which says nothing of the GPUs. */
+  /** Empty if the child failed or was slow, as on a busy node: that says nothing of the GPUs. */
   Optional<Answer> answer() {
     try {
       if (!process.waitFor(end - System.nanoTime(), TimeUnit.NANOSECONDS)) {
-        return Optional.of(new Answer(List.of(), "no answer within " + DEADLINE_SECONDS + " s"));
+        return Optional.empty();
       }
       return process.exitValue() == 0
           ? Optional.of(parse(new String(process.getInputStream().readAllBytes(), UTF_8)))

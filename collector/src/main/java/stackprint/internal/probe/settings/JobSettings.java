@@ -11,6 +11,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import stackprint.internal.config.Config;
 import stackprint.internal.model.ConfLine;
 import stackprint.internal.model.Digest;
 import stackprint.internal.model.Launch;
@@ -131,7 +132,7 @@ public final class JobSettings {
     if (set.containsKey("SLURM_MPI_TYPE")) {
       return job.variable("SLURM_MPI_TYPE");
     }
-    String file = set.getOrDefault("SLURM_CONF", "/etc/slurm/slurm.conf");
+    String file = Config.slurmConf(set);
     return job.root()
         .text(job.path(file), 1 << 20)
         .map(text -> Pattern.compile("(?im)^\\s*MpiDefault\\s*=\\s*(\\w+)").matcher(text))
