@@ -1,0 +1,15 @@
+package stackprint.lab.bench;
+
+import stackprint.internal.process.Jvm;
+import stackprint.internal.watch.Reader;
+
+/** Prints, a word to a line, how a watcher whose jar is in the given folder starts a reader. */
+public final class ReaderCommand {
+  private ReaderCommand() {}
+
+  public static void main(String[] args) {
+    System.setProperty("java.class.path", args[0] + "/stackprint.jar");
+    System.setProperty("stackprint.archive", args[0] + "/stackprint.jsa");
+    Jvm.command(Reader.class, 64).forEach(System.out::println);
+  }
+}
