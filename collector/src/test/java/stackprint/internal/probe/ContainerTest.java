@@ -133,6 +133,7 @@ class ContainerTest {
             "exec",
             "--contain",
             "--no-home",
+            "--pwd=/",
             image.top(),
             "/app/train",
             "libnccl-net.so");

@@ -20,6 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import stackprint.internal.probe.files.Bytes;
 import stackprint.internal.probe.files.Unreadable;
+import stackprint.testing.Caches;
 import stackprint.testing.Elf;
 import stackprint.testing.Needs;
 import stackprint.testing.Shell;
@@ -102,20 +103,10 @@ class FuzzTest {
       StandIns.nccl("2.28.9").at(folder.resolve(place + "/libnccl.so.2"));
     }
     Path conf = Files.writeString(folder.resolve("conf"), folder + "/lib\n");
-    for (String format : List.of("new", "compat")) {
-      Shell.run(
-              Needs.program("ldconfig"),
-              "-X",
-              "-i",
-              "-f",
-              conf,
-              "-C",
-              folder.resolve(format),
-              "-c",
-              format)
-          .ok();
-      seeds.add(Files.readAllBytes(folder.resolve(format)));
-    }
+    Path file = folder.resolve("cache");
+    Shell.run(Needs.program("ldconfig"), "-X", "-i", "-f", conf, "-C", file).ok();
+    seeds.add(Files.readAllBytes(file));
+    seeds.add(Caches.afterAnOldOne(seeds.get(0)));
     fuzz(
         "ld.so.cache",
         seeds,

@@ -27,6 +27,7 @@ import stackprint.internal.probe.files.Folder;
 import stackprint.internal.probe.files.Paths;
 import stackprint.internal.probe.files.Root;
 import stackprint.internal.probe.files.Unreadable;
+import stackprint.testing.Caches;
 import stackprint.testing.Elf;
 import stackprint.testing.Needs;
 import stackprint.testing.Shell;
@@ -214,10 +215,11 @@ class RealLoaderTest {
           "/etc/ld.so.conf",
           (pick(FOLDERS.subList(0, 4)) + "\n" + pick(FOLDERS.subList(0, 4)) + "\n")
               .getBytes(UTF_8));
-      Path ldconfig = Needs.program("ldconfig");
-      // ldconfig 2.36 can crash when it writes hwcaps in the old format.
-      if (chance(50) || Shell.run(ldconfig, "-X", "-i", "-r", root, "-c", "compat").exit() != 0) {
-        Shell.run(ldconfig, "-X", "-i", "-r", root, "-c", "new").ok();
+      Shell.run(Needs.program("ldconfig"), "-X", "-i", "-r", root).ok();
+      if (chance(30)) {
+        write(
+            "/etc/ld.so.cache",
+            Caches.afterAnOldOne(Files.readAllBytes(root.resolve("etc/ld.so.cache"))));
       }
       if (chance(20)) {
         Files.deleteIfExists(
