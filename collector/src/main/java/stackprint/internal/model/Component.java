@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param neededBy the library that asked for it; null if that is the program, or is not known
  * @param versionFrom where the version was read, such as "file name"
  * @param shadowed other copies that the same search would have reached, in its order
+ * @param foundAt the path in LD_LIBRARY_PATH that leads to it, where that is in another folder
  */
 public record Component(
     String name,
@@ -21,7 +22,8 @@ public record Component(
     @Nullable String neededBy,
     @Nullable String versionFrom,
     @Nullable Build build,
-    List<Copy> shadowed) {
+    List<Copy> shadowed,
+    @Nullable String foundAt) {
 
   /**
    * A copy that lost. One that is reached through DT_RPATH, DT_RUNPATH or Python is the copy that
@@ -36,6 +38,18 @@ public record Component(
   public Component {
     Fields.required(name, "name");
     shadowed = Fields.list(shadowed);
+  }
+
+  public Component(
+      String name,
+      @Nullable Version version,
+      @Nullable String path,
+      @Nullable Via via,
+      @Nullable String neededBy,
+      @Nullable String versionFrom,
+      @Nullable Build build,
+      List<Copy> shadowed) {
+    this(name, version, path, via, neededBy, versionFrom, build, shadowed, null);
   }
 
   public static Component of(
@@ -53,15 +67,20 @@ public record Component(
   }
 
   public Component withBuild(Build other) {
-    return new Component(name, version, path, via, neededBy, versionFrom, other, shadowed);
+    return new Component(name, version, path, via, neededBy, versionFrom, other, shadowed, foundAt);
   }
 
   public Component named(String other) {
-    return new Component(other, version, path, via, neededBy, versionFrom, build, shadowed);
+    return new Component(
+        other, version, path, via, neededBy, versionFrom, build, shadowed, foundAt);
   }
 
   /** The same file, with the reason that it was chosen. */
   public Component chosen(@Nullable Via rule, @Nullable String asker, List<Copy> losers) {
-    return new Component(name, version, path, rule, asker, versionFrom, build, losers);
+    return new Component(name, version, path, rule, asker, versionFrom, build, losers, foundAt);
+  }
+
+  public Component reachedAs(String link) {
+    return new Component(name, version, path, via, neededBy, versionFrom, build, shadowed, link);
   }
 }

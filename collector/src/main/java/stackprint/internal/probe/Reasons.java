@@ -70,10 +70,13 @@ final class Reasons {
         asker = request.asker();
       }
     }
-    return component.chosen(
-        via,
-        asker == null || asker == map.search().program() ? null : asker.path(),
-        shadowed(file));
+    boolean linked =
+        via == Via.LD_LIBRARY_PATH && !Paths.parent(file.opened()).equals(file.library().folder());
+    return (linked ? component.reachedAs(file.opened()) : component)
+        .chosen(
+            via,
+            asker == null || asker == map.search().program() ? null : asker.path(),
+            shadowed(file));
   }
 
   /** What each file that asked for it would have found, had this copy not come first. */

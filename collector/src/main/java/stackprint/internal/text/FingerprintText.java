@@ -129,7 +129,9 @@ public final class FingerprintText {
   }
 
   private static String why(Component component) {
-    String rule = component.via() == null ? "" : component.via().phrase();
+    String rule =
+        (component.via() == null ? "" : component.via().phrase())
+            + (component.foundAt() == null ? "" : " as " + component.foundAt());
     return component.neededBy() == null ? rule : rule + ", for " + fileName(component.neededBy());
   }
 

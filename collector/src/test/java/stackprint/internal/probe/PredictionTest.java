@@ -1,5 +1,6 @@
 package stackprint.internal.probe;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
@@ -7,8 +8,10 @@ import static org.assertj.core.api.Assertions.tuple;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -16,13 +19,18 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import stackprint.internal.config.Config;
+import stackprint.internal.diagnosis.Diagnosis;
 import stackprint.internal.model.Absence;
 import stackprint.internal.model.Component;
+import stackprint.internal.model.Finding;
+import stackprint.internal.model.Fingerprint;
 import stackprint.internal.model.Json;
 import stackprint.internal.model.Libraries;
 import stackprint.internal.model.LinkFault;
 import stackprint.internal.model.Names;
 import stackprint.internal.model.Stack;
+import stackprint.internal.model.Step;
 import stackprint.internal.model.Version;
 import stackprint.internal.model.Via;
 import stackprint.testing.Elf;
@@ -61,6 +69,25 @@ class PredictionTest {
         .containsExactly(
             new Component.Copy(Version.of("2.28.9"), "/app/lib/libnccl.so.2", Via.RUNPATH),
             new Component.Copy(Version.of("2.28.3"), "/usr/lib/libnccl.so.2", Via.DEFAULT));
+  }
+
+  @Test
+  void aFixNamesTheLinkOnTheSearchPathAndNotTheSharedFileBehindIt() {
+    nccl("/shared/old", "2.22.3");
+    nccl("/usr/lib", "2.28.9");
+    Function<String, Fingerprint> as =
+        name ->
+            Probe.take(
+                new Target.InRoot(top, List.of()),
+                Map.of("LD_LIBRARY_PATH", "/opt/lib", "SLURMD_NODENAME", name),
+                false);
+    List<Fingerprint> nodes = new ArrayList<>(List.of(as.apply("n1"), as.apply("n2")));
+    node.link("/opt/lib", "/shared/old");
+    nodes.add(Fingerprint.parse(Json.write(as.apply("n3").document()).getBytes(UTF_8)));
+    Finding finding = Diagnosis.configured(Config.DEFAULTS).of(Step.of(nodes)).findings().get(0);
+    assertThat(finding.detail())
+        .contains("/shared/old/libnccl.so.2", "reaches it as /opt/lib/libnccl.so.2");
+    assertThat(finding.fix()).startsWith("take /opt/lib out of LD_LIBRARY_PATH on n3");
   }
 
   @Test

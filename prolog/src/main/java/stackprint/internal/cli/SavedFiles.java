@@ -91,7 +91,8 @@ final class SavedFiles {
       firstLog = firstLog == null ? file : firstLog;
     } else {
       throw new BadInput(
-          "it is neither a fingerprint from 'show --format json' nor a log with lines of NCCL_DEBUG=INFO");
+          "it is neither a fingerprint from 'show --format json' nor a log with lines of NCCL_DEBUG=INFO;"
+              + " for a job that failed before NCCL started, use 'stackprint check -- PROGRAM'");
     }
   }
 

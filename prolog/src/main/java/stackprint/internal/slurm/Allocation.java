@@ -53,7 +53,12 @@ public record Allocation(long job, String user, Owner owner, List<Hostlist> comp
       ordered.sort(Comparator.comparingInt(row -> Integer.parseInt(row.get(2))));
       List<String> first = ordered.get(0);
       if (!first.get(3).equals("RUNNING")) {
-        throw new BadInput("job " + id + " is not running: it is " + first.get(3));
+        throw new BadInput(
+            "job "
+                + id
+                + " is not running: it is "
+                + first.get(3)
+                + ". With its variables set, 'stackprint check -- PROGRAM' needs no running job");
       }
       return new Allocation(
           Long.parseLong(first.get(0)),

@@ -147,12 +147,15 @@ public final class VersionDiffers implements DifferenceRule {
     String where = Words.nodes(split.culprits());
     for (Component.Copy copy : odd.shadowed()) {
       if (Version.of(wanted).equals(copy.version()) && odd.path() != null) {
+        // What a link leads to may be shared by every node, and is not to be removed.
+        String path = Objects.requireNonNullElse(odd.foundAt(), odd.path());
         boolean ownPath =
-            odd.via() == Via.LD_LIBRARY_PATH
-                && !searchPath(split.odd().get(0)).equals(searchPath(split.norm()));
+            odd.foundAt() != null
+                || (odd.via() == Via.LD_LIBRARY_PATH
+                    && !searchPath(split.odd().get(0)).equals(searchPath(split.norm())));
         return (ownPath
-                ? "take " + Words.folder(odd.path()) + " out of LD_LIBRARY_PATH on "
-                : "remove " + odd.path() + " from ")
+                ? "take " + Words.folder(path) + " out of LD_LIBRARY_PATH on "
+                : "remove " + path + " from ")
             + where
             + ", where it hides "
             + wanted;

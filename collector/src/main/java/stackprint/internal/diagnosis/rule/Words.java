@@ -89,7 +89,13 @@ public final class Words {
     }
     return via == null
         ? "The file is " + component.path() + "."
-        : component.path() + " is " + via.phrase() + ".";
+        : component.path()
+            + " is "
+            + via.phrase()
+            + "."
+            + (component.foundAt() == null
+                ? ""
+                : " The search reaches it as " + component.foundAt() + ".");
   }
 
   public static String place(ConfLine line) {

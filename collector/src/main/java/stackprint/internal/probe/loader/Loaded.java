@@ -58,7 +58,7 @@ public final class Loaded {
     return parent;
   }
 
-  String opened() {
+  public String opened() {
     return opened;
   }
 }
