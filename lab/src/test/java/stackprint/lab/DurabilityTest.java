@@ -8,11 +8,13 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
@@ -70,20 +72,35 @@ class DurabilityTest {
 
   /** Each acknowledged job is found through the index, and the totals count each job once. */
   private void assertAllKept(ServerProcess server) throws InterruptedException {
+    List<Long> kept = jobs(server, "");
+    assertThat(kept).doesNotHaveDuplicates();
+    assertThat(without(acknowledged, kept)).as("acknowledged jobs that are lost").isEmpty();
+    // A review that met the full disk is made again, so the index may lag.
+    Await.until(
+        "the index to have these jobs",
+        () -> without(kept, jobs(server, "version=nccl&")),
+        Set::isEmpty);
     server.awaitReview();
-    List<Long> kept = new ArrayList<>();
+    assertThat(Json.read(Fleet.Versions.class, server.get("/api/v1/fleet/versions")).jobs())
+        .isEqualTo(kept.size());
+  }
+
+  private static List<Long> jobs(ServerProcess server, String filter) {
+    List<Long> ids = new ArrayList<>();
     for (String next = ""; next != null; ) {
       JobList page =
           Json.read(
-              JobList.class, server.get("/api/v1/jobs?version=nccl&limit=1000&before=" + next));
-      page.jobs().forEach(job -> kept.add(job.id()));
+              JobList.class, server.get("/api/v1/jobs?" + filter + "limit=1000&before=" + next));
+      page.jobs().forEach(job -> ids.add(job.id()));
       next = page.next();
     }
-    assertThat(new HashSet<>(kept))
-        .hasSameSizeAs(kept)
-        .matches(ids -> ids.containsAll(acknowledged), "has every acknowledged job");
-    assertThat(Json.read(Fleet.Versions.class, server.get("/api/v1/fleet/versions")).jobs())
-        .isEqualTo(kept.size());
+    return ids;
+  }
+
+  private static Set<Long> without(Collection<Long> all, List<Long> some) {
+    Set<Long> rest = new TreeSet<>(all);
+    rest.removeAll(new HashSet<>(some));
+    return rest;
   }
 
   @Test

@@ -3,6 +3,7 @@ package stackprint.internal.doctor;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermission;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,14 +43,12 @@ public final class Doctor {
   public List<Link> examine() {
     List<Link> links = new ArrayList<>();
     Site site;
+    boolean read = true;
     try {
       Config config = Config.locate(environment);
       site = Site.of(config, environment);
 
-      links.add(
-          Link.holds(
-              "config",
-              config.file().map(Path::toString).orElse("no stackprint.conf, so the defaults")));
+      links.add(config(site));
     } catch (BadInput e) {
       links.add(
           Link.broken(
@@ -57,6 +56,7 @@ public final class Doctor {
               String.valueOf(e.getMessage()),
               "mend that line; until then no job is watched"));
       site = Site.of(Config.DEFAULTS, environment);
+      read = false;
     }
     Installation.killSwitch(environment)
         .ifPresent(
@@ -93,7 +93,9 @@ public final class Doctor {
               ofSlurm.pmi(site.config())));
     }
     links.add(mpi(site.config()));
-    if (site.server().isEmpty()) {
+    if (!read) {
+      links.add(Link.untested("server", "the configuration has a fault"));
+    } else if (site.server().isEmpty()) {
       links.add(
           Link.weak(
               "server",
@@ -107,6 +109,26 @@ public final class Doctor {
               server(site, settings.getOrDefault("clustername", "local"))));
     }
     return links;
+  }
+
+  private static Link config(Site site) {
+    Path file = site.config().file().orElse(null);
+    if (file == null) {
+      return Link.holds("config", "no stackprint.conf, so the defaults");
+    }
+    try {
+      if (!Files.getPosixFilePermissions(file).contains(PosixFilePermission.OTHERS_READ)) {
+        return Link.weak(
+            "config",
+            "users cannot read " + file + ", so their commands fail",
+            "chmod a+r " + file);
+      }
+    } catch (IOException e) {
+      throw BadInput.of(file, e);
+    }
+    return Link.holds(
+        "config",
+        file + (site.recordOnly() ? ", by which jobs are recorded and told nothing" : ""));
   }
 
   private static Link tools() {

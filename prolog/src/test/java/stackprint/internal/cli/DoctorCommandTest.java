@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -48,6 +49,19 @@ class DoctorCommandTest {
     Ran ran =
         Ran.with(Map.of("STACKPRINT_CONF", file.toString(), "SLURM_CONF", "/dev/null"), "doctor");
     assertThat(ran.exit()).isEqualTo(2);
-    assertThat(ran.out()).contains(file + ":2: " + cause);
+    assertThat(ran.out()).contains(file + ":2: " + cause).doesNotContain("none is configured");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"rw-------, true", "rw-r--r--, false"})
+  void aConfigurationThatUsersCannotReadIsNamed(String mode, boolean named, @TempDir Path folder)
+      throws IOException {
+    Path file =
+        Files.setPosixFilePermissions(
+            Files.createFile(folder.resolve("stackprint.conf")),
+            PosixFilePermissions.fromString(mode));
+    Ran ran =
+        Ran.with(Map.of("STACKPRINT_CONF", file.toString(), "SLURM_CONF", "/dev/null"), "doctor");
+    assertThat(ran.out().contains("chmod a+r " + file)).isEqualTo(named);
   }
 }

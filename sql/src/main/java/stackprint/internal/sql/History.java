@@ -83,7 +83,7 @@ public final class History implements AutoCloseable {
         long start = System.nanoTime();
         try {
           boolean more = reviewer.reviewSome();
-          database.syncIdle();
+          database.tidy();
           long took = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
           pause =
               more ? 0 : Math.min(LONGEST_PAUSE_MILLIS, Math.max(SHORTEST_PAUSE_MILLIS, 8 * took));

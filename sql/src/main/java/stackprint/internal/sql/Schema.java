@@ -85,6 +85,9 @@ final class Schema {
       if (!Files.exists(h2.file())) {
         return 0;
       }
+      if (!Files.isReadable(h2.file())) {
+        throw new BadInput(location + ": permission denied; it must belong to the server's user");
+      }
       url += ";ACCESS_MODE_DATA=r";
     }
     try (Connection connection = DriverManager.getConnection(url, location.login())) {
