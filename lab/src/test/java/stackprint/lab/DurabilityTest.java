@@ -46,7 +46,7 @@ import stackprint.testing.Shell;
 
 /** No report that was acknowledged is lost. For a soak, set -Dstackprint.rounds=50. */
 class DurabilityTest {
-  private static final int ROUNDS = Integer.getInteger("stackprint.rounds", 4);
+  private static final int ROUNDS = Integer.getInteger("stackprint.rounds", 8);
   private static final int SENDERS = 8;
   private static final Instant NOW = Instant.now();
 

@@ -8,8 +8,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import org.h2.engine.SessionLocal;
-import org.h2.jdbc.JdbcConnection;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.Jdbi;
 import org.jdbi.v3.core.JdbiException;
@@ -18,8 +16,6 @@ import org.jdbi.v3.core.statement.TemplateEngine;
 
 /** Connections to a history. Writes take turns, across servers too, and are on disk on return. */
 final class Database implements AutoCloseable {
-  private static final int FILL_PERCENT = 50;
-  private static final int TIDY_BYTES = 4 << 20;
 
   private final Location location;
   private final long reserveBytes;
@@ -41,8 +37,7 @@ final class Database implements AutoCloseable {
       // H2 saves its tables and its undo log one after another. Saved from another thread in the
       // middle of a transaction, they can disagree after a crash. WRITE_DELAY=0 has no such thread.
       config.setJdbcUrl(
-          location.url()
-              + ";IFEXISTS=TRUE;WRITE_DELAY=0;OPTIMIZE_REUSE_RESULTS=0;RETENTION_TIME=5000;CACHE_SIZE=131072");
+          location.url() + ";IFEXISTS=TRUE;WRITE_DELAY=0;RETENTION_TIME=5000;CACHE_SIZE=131072");
     } else {
       config.setJdbcUrl(location.url());
       // A server whose machine dies in its turn must not hold up the others for long.
@@ -74,10 +69,10 @@ final class Database implements AutoCloseable {
               });
       sync(handle);
       return result;
-    } catch (JdbiException e) {
+    } catch (JdbiException | Unavailable e) {
       failures.incrementAndGet();
       pool.getHikariPoolMXBean().softEvictConnections();
-      throw Unavailable.of(e);
+      throw e instanceof JdbiException failure ? Unavailable.of(failure) : e;
     } finally {
       turn.unlock();
     }
@@ -109,25 +104,19 @@ final class Database implements AutoCloseable {
   /** H2's commit leaves the data in memory. PostgreSQL's does not. */
   private void sync(Handle handle) {
     if (location instanceof Location.H2) {
-      handle.execute("CHECKPOINT SYNC");
+      H2File.sync(handle);
     }
   }
 
-  /** Does a little of what H2's own thread would: moves live pages out of half-empty chunks. */
+  /** Keeps H2's file from growing, where there is room to. */
   void tidy() {
     if (!(location instanceof Location.H2 h2)
-        || h2.folder().toFile().getUsableSpace() < reserveBytes + TIDY_BYTES) {
+        || h2.folder().toFile().getUsableSpace() < reserveBytes + H2File.TIDY_BYTES) {
       return;
     }
     turn.lock();
-    try (Handle handle = jdbi.open()) {
-      SessionLocal session =
-          (SessionLocal) handle.getConnection().unwrap(JdbcConnection.class).getSession();
-      if (session.getDatabase().getStore().getMvStore().compact(FILL_PERCENT, TIDY_BYTES)) {
-        sync(handle);
-      }
-    } catch (SQLException e) {
-      throw new Unavailable(Unavailable.cause(e));
+    try {
+      jdbi.useHandle(H2File::tidy);
     } finally {
       turn.unlock();
     }
