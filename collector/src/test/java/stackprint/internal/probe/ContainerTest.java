@@ -124,6 +124,8 @@ class ContainerTest {
     Process container =
         Views.started(
             Map.of("HOME", "/tmp"),
+            "env",
+            "--chdir=/", // The checkout may lie where "nobody" cannot enter.
             "setpriv",
             "--reuid=nobody",
             "--regid=nogroup",
@@ -133,7 +135,6 @@ class ContainerTest {
             "exec",
             "--contain",
             "--no-home",
-            "--pwd=/",
             image.top(),
             "/app/train",
             "libnccl-net.so");
