@@ -1,7 +1,6 @@
 package stackprint.testing;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -44,7 +43,9 @@ public record Shell(int exit, String out, String err) {
 
   /** Its output, having checked that it exited 0. */
   public String ok() {
-    assertThat(exit).as("exit code; it printed:%n%s%s", out, err).isZero();
+    if (exit != 0) { // The benchmarks call this with no test library on their class path.
+      throw new AssertionError("exit code " + exit + "; it printed:\n" + out + err);
+    }
     return out;
   }
 }
