@@ -168,7 +168,8 @@ class HarmlessTest {
                   + "sed -i '2i [ $1 != _rank ] || exec sleep 600' /opt/stackprint/bin/stackprint")
           .ok();
       nodes.on(0, PRIVATE_COPY + "true").ok();
-      Job job = nodes.skewed("echo started; srun train; echo ended");
+      // A cancel can reach the step before the script, which then runs on for a moment.
+      Job job = nodes.skewed("echo started; srun train && echo ended");
       job.awaitStep("stackprint");
       nodes.lab.as("ada", "scancel " + job.id()).ok();
       Await.text("CANCELLED", () -> job.squeue("State"));
