@@ -28,7 +28,7 @@ class LaunchTest {
       "for node in $NODES; do srun -N1 -n1 -w $node %s & done; wait";
 
   private static final String SLURMS_OWN =
-      "(srun|salloc): (job \\d+ (queued|has been)|Pending|Granted|Relinquishing|Waiting|Nodes).*\n";
+      "(srun|salloc): ([Jj]ob (allocation )?\\d+ (queued|has been)|Pending|Granted|Relinquishing|Waiting|Nodes).*\n";
 
   private static void findsTheOddNode(Nodes nodes, String line) {
     Job skewed = nodes.submit("ada", "skewed", line);
