@@ -66,7 +66,7 @@ CREATE TABLE run (
   steps VARCHAR NOT NULL,
 
   -- Each change raises 'revision'. The rest is of the revision that was last reviewed: JSON of its
-  -- diagnosis, and of what it adds to posting and daily.
+  -- diagnosis, and of what it adds to posting and total.
   revision INTEGER NOT NULL,
   reviewed INTEGER DEFAULT 0 NOT NULL,
   review VARCHAR,
@@ -96,10 +96,12 @@ CREATE TABLE subject (
   UNIQUE (name, kind, detail)
 );
 
--- The runs that started on a day and had a subject. 'users' is each user's count of them.
-CREATE TABLE daily (
+-- The runs that had a subject and started within some days: one, or the seven from a Monday. Each run
+-- counts in both. 'users' is each user's count of them.
+CREATE TABLE total (
   kind VARCHAR NOT NULL,
-  on_day INTEGER NOT NULL,
+  days INTEGER NOT NULL,
+  first_day INTEGER NOT NULL,
   subject BIGINT NOT NULL,
   cluster VARCHAR NOT NULL,
   jobs BIGINT NOT NULL,
@@ -107,7 +109,7 @@ CREATE TABLE daily (
   completed BIGINT NOT NULL,
   failed BIGINT NOT NULL,
   users BYTEA NOT NULL,
-  PRIMARY KEY (kind, on_day, subject, cluster)
+  PRIMARY KEY (kind, days, first_day, subject, cluster)
 );
 
 -- 'stack' is its latest host view, which it has had since 'changed', after 'previous'.

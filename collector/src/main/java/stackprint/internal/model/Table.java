@@ -7,10 +7,14 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** A tab-separated resource: comments that cite its sources, a header, then rows. */
 public final class Table {
+  private static final Map<String, List<Row>> READ = new ConcurrentHashMap<>();
+
   private Table() {}
 
   /** A row whose cells are asked for by their column's name. */
@@ -42,10 +46,16 @@ public final class Table {
     }
   }
 
+  /** It is parsed once, when it is first asked for. */
   public static List<Row> read(Class<?> owner, String name) {
+    return READ.computeIfAbsent(
+        owner.getPackageName() + "/" + name, key -> parse(resource(owner, name)));
+  }
+
+  private static List<Row> parse(String text) {
     List<String> header = null;
     List<Row> rows = new ArrayList<>();
-    for (String line : resource(owner, name).split("\n")) {
+    for (String line : text.split("\n")) {
       if (line.isEmpty() || line.startsWith("#")) {
         continue;
       }
@@ -55,6 +65,6 @@ public final class Table {
         rows.add(new Row(header, line.split("\t")));
       }
     }
-    return rows;
+    return List.copyOf(rows);
   }
 }

@@ -7,8 +7,10 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import org.jdbi.v3.core.Handle;
 import stackprint.internal.api.Fleet;
 import stackprint.internal.model.Json;
@@ -17,10 +19,11 @@ import stackprint.internal.model.Severity;
 import stackprint.internal.model.Version;
 
 /**
- * The fleet's statistics, from daily totals. All may see them, but for the names of other users.
+ * The fleet's statistics, from daily and weekly totals. All may see them, but for the names of
+ * other users.
  */
 public final class FleetTotals {
-  /** The most spans in a chart. A longer period has spans of several days. */
+  /** The most spans in a chart. A longer period has spans of whole weeks. */
   private static final int MOST_SPANS = 92;
 
   private static final int MOST_STACKS = 200;
@@ -64,25 +67,14 @@ public final class FleetTotals {
   }
 
   public Fleet.Adoption adoption(Period period, String component, Fleet.Measure by) {
-    int width = (period.lastDay() - period.firstDay()) / MOST_SPANS + 1;
-    List<Period> spans = new ArrayList<>();
-    for (LocalDate end = period.until();
-        !end.isBefore(period.since());
-        end = end.minusDays(width)) {
-      spans.add(
-          0,
-          new Period(
-              Collections.max(List.of(end.minusDays(width - 1L), period.since())),
-              end,
-              period.cluster()));
-    }
+    List<Period> spans = period.spans(MOST_SPANS);
     Map<Version, List<Double>> series = new TreeMap<>(Comparator.reverseOrder());
     List<List<Fleet.Share>> shares =
         database.read(
             handle ->
                 by == Fleet.Measure.NODES
                     ? installed(handle, spans, component)
-                    : used(handle, spans, component));
+                    : used(handle, period, spans, component));
     for (int i = 0; i < spans.size(); i++) {
       for (Fleet.Share share : shares.get(i)) {
         series
@@ -115,24 +107,28 @@ public final class FleetTotals {
     return shares;
   }
 
-  private static List<List<Fleet.Share>> used(Handle handle, List<Period> spans, String component) {
+  private static List<List<Fleet.Share>> used(
+      Handle handle, Period period, List<Period> spans, String component) {
     Map<Long, Subject> versions = Subject.named(handle, Subject.Kind.VERSION, component);
-    List<List<Fleet.Share>> shares = new ArrayList<>();
-    for (Period span : spans) {
-      Map<Subject, Sum> sums = new HashMap<>();
-      Daily.each(
-          handle,
-          Subject.Kind.VERSION,
-          span,
-          versions.keySet(),
-          row ->
-              sums.computeIfAbsent(versions.get(row.key().subject()), key -> new Sum()).add(row));
-      shares.add(
-          sums.entrySet().stream()
-              .map(entry -> entry.getValue().share(entry.getKey(), 0))
-              .toList());
+    NavigableMap<Integer, Map<Subject, Sum>> sums = new TreeMap<>();
+    spans.forEach(span -> sums.put(span.firstDay(), new HashMap<>()));
+    Consumer<TotalRow> add =
+        row ->
+            sums.floorEntry(row.key().firstDay())
+                .getValue()
+                .computeIfAbsent(versions.get(row.key().subject()), key -> new Sum())
+                .add(row);
+    TotalRow.Query rows = new TotalRow.Query(handle, Subject.Kind.VERSION, versions.keySet());
+    if (spans.size() > period.lastDay() - period.firstDay()) {
+      rows.eachDay(period, add);
+    } else {
+      rows.over(period, add);
     }
-    return shares;
+    return sums.values().stream()
+        .map(
+            span ->
+                span.entrySet().stream().map(sum -> sum.getValue().share(sum.getKey(), 0)).toList())
+        .toList();
   }
 
   /** Who used any of these. One who is no admin learns only of themselves. */
@@ -152,18 +148,16 @@ public final class FleetTotals {
   private List<Fleet.Use> uses(Handle handle, Period period, Wanted wanted) {
     Map<Long, Subject> subjects = wanted.subjects(handle);
     Map<UserOf, Seen> seen = new HashMap<>();
-    Daily.each(
-        handle,
-        wanted.kind(),
-        period,
-        subjects.keySet(),
-        row ->
-            row.eachUser(
-                (user, jobs) ->
-                    seen.merge(
-                        new UserOf(row.key().subject(), user),
-                        new Seen(jobs, row.key().day()),
-                        Seen::plus)));
+    new TotalRow.Query(handle, wanted.kind(), subjects.keySet())
+        .eachDay(
+            period,
+            row ->
+                row.eachUser(
+                    (user, jobs) ->
+                        seen.merge(
+                            new UserOf(row.key().subject(), user),
+                            new Seen(jobs, row.key().firstDay()),
+                            Seen::plus)));
     Map<Long, Subject> users =
         Subject.byId(handle, seen.keySet().stream().map(UserOf::user).distinct().toList());
     List<Fleet.Use> uses = new ArrayList<>();

@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
  * Finds the runs that pass a query, the newest first, going back through the index week by week.
  */
 final class JobSearch {
-  /** Up to this many of a week's runs are looked up by id. More are met sooner in time order. */
-  private static final int FEW = 400;
+  /** Reading a run by its id costs about as much as passing so many in the index by time. */
+  private static final int LOOK_UP_COST = 30;
 
   private static final int SCAN_ROWS = 2_000;
 
@@ -105,7 +105,8 @@ final class JobSearch {
           .limit(count)
           .toList();
     }
-    if (runs.size() <= FEW) {
+    long passed = runs.extent() * Math.min(count, runs.size()) / runs.size();
+    if ((long) runs.size() * LOOK_UP_COST <= passed) {
       return ordered(Sql.list(handle, byId, Position::read, Sql.numbers(runs.ids())), from)
           .limit(count)
           .toList();
@@ -113,7 +114,9 @@ final class JobSearch {
     List<Position> found = new ArrayList<>();
     Position at = from.orLater(Position.at(Sql.startOf(7L * (week + 1))));
     long since = Math.max(query.since, Sql.startOf(7L * week));
-    for (int rows = Math.min(2 * count, SCAN_ROWS); found.size() < count; rows = SCAN_ROWS) {
+    for (int rows = (int) Math.min(passed + count, SCAN_ROWS);
+        found.size() < count;
+        rows = Math.min(2 * rows, SCAN_ROWS)) {
       List<Position> next = scan(at, since, rows);
       next.stream()
           .filter(one -> runs.contains(one.run()))

@@ -3,6 +3,8 @@ package stackprint.internal.sql;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The UTC days that totals are taken over, both ends included, and the cluster if only one is. */
@@ -33,7 +35,26 @@ public record Period(LocalDate since, LocalDate until, @Nullable String cluster)
     return (int) until.toEpochDay();
   }
 
-  boolean covers(String name) {
-    return cluster == null || cluster.equals(name);
+  /** The Monday of a day's week. The days are counted from a Thursday. */
+  static int monday(int day) {
+    return day - Math.floorMod(day + 3, TotalRow.WEEK);
+  }
+
+  /**
+   * Its days, or, if those would be too many, spans of whole weeks with what is left at the ends.
+   */
+  List<Period> spans(int most) {
+    boolean byDay = lastDay() - firstDay() < most;
+    int start = byDay ? firstDay() : monday(firstDay());
+    int width = byDay ? 1 : TotalRow.WEEK * ((lastDay() - start) / TotalRow.WEEK / most + 1);
+    List<Period> spans = new ArrayList<>();
+    for (int day = start; day <= lastDay(); day += width) {
+      spans.add(
+          new Period(
+              LocalDate.ofEpochDay(Math.max(day, firstDay())),
+              LocalDate.ofEpochDay(Math.min(day + width - 1, lastDay())),
+              cluster));
+    }
+    return spans;
   }
 }

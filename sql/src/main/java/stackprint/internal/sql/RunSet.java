@@ -54,6 +54,11 @@ final class RunSet {
     return blocks.values().stream().mapToInt(BitSet::cardinality).sum();
   }
 
+  /** The ids in its blocks: about as many as the week has runs, since ids are given out in turn. */
+  long extent() {
+    return (long) blocks.size() * BLOCK;
+  }
+
   List<Long> ids() {
     List<Long> ids = new ArrayList<>();
     blocks.forEach((block, bits) -> bits.stream().forEach(bit -> ids.add(block * BLOCK + bit)));

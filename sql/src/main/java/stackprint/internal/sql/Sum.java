@@ -8,7 +8,7 @@ import org.jdbi.v3.core.Handle;
 import stackprint.internal.api.Fleet;
 import stackprint.internal.model.Version;
 
-/** Daily totals of one subject, added up. */
+/** Totals of one subject, added up. */
 final class Sum {
   long jobs;
   long completed;
@@ -19,18 +19,15 @@ final class Sum {
   /** By subject. */
   static Map<Subject, Sum> over(Handle handle, Subject.Kind kind, Period period) {
     Map<Long, Sum> sums = new HashMap<>();
-    Daily.each(
-        handle,
-        kind,
-        period,
-        row -> sums.computeIfAbsent(row.key().subject(), id -> new Sum()).add(row));
+    new TotalRow.Query(handle, kind, null)
+        .over(period, row -> sums.computeIfAbsent(row.key().subject(), id -> new Sum()).add(row));
     Map<Subject, Sum> bySubject = new HashMap<>();
     Subject.byId(handle, sums.keySet())
         .forEach((id, subject) -> bySubject.put(subject, Objects.requireNonNull(sums.get(id))));
     return bySubject;
   }
 
-  void add(Daily row) {
+  void add(TotalRow row) {
     jobs += row.jobs();
     completed += row.completed();
     failed += row.failed();

@@ -2,30 +2,42 @@ package stackprint.internal.sql;
 
 import java.nio.ByteBuffer;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import org.jdbi.v3.core.Handle;
 
-/** Gathers changes to the daily totals, so that a batch of runs writes each row once. */
+/** Gathers changes to the totals, so that a batch of runs writes each row once. */
 final class Totals {
+  private static final String WHERE =
+      " WHERE kind = ? AND days = ? AND first_day = ? AND subject = ? AND cluster = ?";
+
+  /** Rows that lie side by side in the index, and are read together. */
+  private record Span(Subject.Kind kind, int days, int firstDay) {}
+
   private static final class Delta {
     long jobs;
     long nodeSeconds;
     long completed;
     long failed;
-    final Map<Integer, Integer> users = new HashMap<>();
+    final Map<Integer, Integer> users = new TreeMap<>();
 
     boolean isZero() {
       return jobs == 0 && nodeSeconds == 0 && completed == 0 && failed == 0 && users.isEmpty();
     }
 
-    void addUser(int user, int count) {
-      users.merge(user, count, (a, b) -> a + b == 0 ? null : a + b);
+    void add(Tally tally, int nodes, int sign) {
+      jobs += sign;
+      nodeSeconds += sign * tally.seconds() * nodes;
+      completed += tally.ending() == Tally.Ending.COMPLETED ? sign : 0;
+      failed += tally.ending() == Tally.Ending.FAILED ? sign : 0;
+      addUser(Math.toIntExact(tally.user()), sign);
     }
 
-    void add(Daily stored) {
+    void add(TotalRow stored) {
       jobs += stored.jobs();
       nodeSeconds += stored.nodeSeconds();
       completed += stored.completed();
@@ -33,63 +45,67 @@ final class Totals {
       stored.eachUser(this::addUser);
     }
 
+    void addUser(int user, int count) {
+      users.merge(user, count, (a, b) -> a + b == 0 ? null : a + b);
+    }
+
     byte[] encodedUsers() {
       ByteBuffer pairs = ByteBuffer.allocate(users.size() * 2 * Integer.BYTES);
-      new TreeMap<>(users).forEach((user, count) -> pairs.putInt(user).putInt(count));
+      users.forEach((user, count) -> pairs.putInt(user).putInt(count));
       return pairs.array();
     }
   }
 
-  private final Map<Daily.Key, Delta> deltas = new HashMap<>();
+  private final Map<TotalRow.Key, Delta> deltas = new HashMap<>();
 
   /** Adds a run with a sign of 1, and takes it out with -1. */
   void count(String cluster, Tally tally, int sign) {
     tally
         .uses()
         .forEach(
-            (subject, nodes) -> {
-              Delta delta =
-                  deltas.computeIfAbsent(
-                      new Daily.Key(tally.day(), Long.parseLong(subject), cluster),
-                      key -> new Delta());
-              delta.jobs += sign;
-              delta.nodeSeconds += sign * tally.seconds() * nodes;
-              delta.completed += tally.ending() == Tally.Ending.COMPLETED ? sign : 0;
-              delta.failed += tally.ending() == Tally.Ending.FAILED ? sign : 0;
-              delta.addUser(Math.toIntExact(tally.user()), sign);
+            (id, nodes) -> {
+              long subject = Long.parseLong(id);
+              for (TotalRow.Key key :
+                  List.of(
+                      new TotalRow.Key(TotalRow.DAY, tally.day(), subject, cluster),
+                      new TotalRow.Key(
+                          TotalRow.WEEK, Period.monday(tally.day()), subject, cluster))) {
+                deltas.computeIfAbsent(key, absent -> new Delta()).add(tally, nodes, sign);
+              }
             });
   }
 
   void save(Handle handle) {
     deltas.values().removeIf(Delta::isZero);
     Map<Long, Subject> subjects =
-        Subject.byId(handle, deltas.keySet().stream().map(Daily.Key::subject).distinct().toList());
-    String where = " WHERE kind = ? AND on_day = ? AND subject = ? AND cluster = ?";
+        Subject.byId(
+            handle, deltas.keySet().stream().map(TotalRow.Key::subject).distinct().toList());
+    Set<TotalRow.Key> stored = addStored(handle, subjects);
     Sql.Batch inserts =
         new Sql.Batch(
-            "INSERT INTO daily (jobs, node_seconds, completed, failed, users, kind, on_day, subject, cluster) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)");
+            "INSERT INTO total (jobs, node_seconds, completed, failed, users, kind, days, first_day,"
+                + " subject, cluster) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
     Sql.Batch updates =
         new Sql.Batch(
-            "UPDATE daily SET jobs = ?, node_seconds = ?, completed = ?, failed = ?, users = ?"
-                + where);
-    Sql.Batch deletes = new Sql.Batch("DELETE FROM daily" + where);
+            "UPDATE total SET jobs = ?, node_seconds = ?, completed = ?, failed = ?, users = ?"
+                + WHERE);
+    Sql.Batch deletes = new Sql.Batch("DELETE FROM total" + WHERE);
     deltas.forEach(
         (key, sum) -> {
-          Subject.Kind kind = Objects.requireNonNull(subjects.get(key.subject())).kind();
-          Optional<Daily> old = Daily.find(handle, kind, key);
-          old.ifPresent(sum::add);
+          String kind = kindOf(key, subjects).name();
           if (sum.jobs == 0) {
-            deletes.add(kind.name(), key.day(), key.subject(), key.cluster());
+            deletes.add(kind, key.days(), key.firstDay(), key.subject(), key.cluster());
           } else {
-            (old.isEmpty() ? inserts : updates)
+            (stored.contains(key) ? updates : inserts)
                 .add(
                     sum.jobs,
                     sum.nodeSeconds,
                     sum.completed,
                     sum.failed,
                     sum.encodedUsers(),
-                    kind.name(),
-                    key.day(),
+                    kind,
+                    key.days(),
+                    key.firstDay(),
                     key.subject(),
                     key.cluster());
           }
@@ -97,5 +113,37 @@ final class Totals {
     inserts.run(handle);
     updates.run(handle);
     deletes.run(handle);
+  }
+
+  /** Adds to each change the row that it changes, and returns those that there were. */
+  private Set<TotalRow.Key> addStored(Handle handle, Map<Long, Subject> subjects) {
+    Map<Span, Set<Long>> spans = new HashMap<>();
+    for (TotalRow.Key key : deltas.keySet()) {
+      spans
+          .computeIfAbsent(
+              new Span(kindOf(key, subjects), key.days(), key.firstDay()), span -> new HashSet<>())
+          .add(key.subject());
+    }
+    Set<TotalRow.Key> stored = new HashSet<>();
+    spans.forEach(
+        (span, ids) ->
+            new TotalRow.Query(handle, span.kind(), ids)
+                .each(
+                    span.days(),
+                    span.firstDay(),
+                    span.firstDay(),
+                    null,
+                    row -> {
+                      Delta delta = deltas.get(row.key());
+                      if (delta != null) {
+                        delta.add(row);
+                        stored.add(row.key());
+                      }
+                    }));
+    return stored;
+  }
+
+  private static Subject.Kind kindOf(TotalRow.Key key, Map<Long, Subject> subjects) {
+    return Objects.requireNonNull(subjects.get(key.subject())).kind();
   }
 }

@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
+import java.time.DayOfWeek;
 import java.time.Duration;
+import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -185,6 +187,42 @@ abstract class FindingContract extends OnAStore {
         .extracting(Fleet.Series::values)
         .containsExactly(
             List.of(0.0, 0.0, 0.0, 1.0, 1.0, 0.0), List.of(0.0, 1.0, 1.0, 0.0, 0.0, 1.0));
+  }
+
+  @Test
+  void anyPeriodCountsEachRunOnceWhereverItsWeeksFall() {
+    List<Delivery> reports = new ArrayList<>();
+    for (int age = 0; age < 120; age++) {
+      reports.addAll(
+          Reports.job(age, "user" + age % 10, "gpu1", Store.daysAgo(age))
+              .ran("COMPLETED", node -> NEW));
+    }
+    store.send(reports);
+    LocalDate today = store.month().until();
+    for (int end = 0; end < 7; end++) {
+      for (int days : List.of(1, 6, 7, 8, 13, 14, 15, 92, 93, 110)) {
+        Period period = new Period(today.minusDays(end + days - 1), today.minusDays(end), null);
+        Fleet.Share share =
+            store.fleet().versions(period).versions().stream()
+                .filter(one -> one.component().equals("nccl"))
+                .findFirst()
+                .orElseThrow();
+        assertThat(List.of(share.jobs(), share.users()))
+            .containsExactly((long) days, (long) Math.min(days, 10));
+        Fleet.Adoption chart = store.fleet().adoption(period, "nccl", Fleet.Measure.JOBS);
+        List<LocalDate> edges = new ArrayList<>(chart.days());
+        edges.add(period.until().plusDays(1));
+        assertThat(edges.get(0)).isEqualTo(period.since());
+        for (int i = 0; i < chart.days().size(); i++) {
+          assertThat(chart.series().get(0).values().get(i))
+              .isEqualTo(edges.get(i + 1).toEpochDay() - edges.get(i).toEpochDay())
+              .isLessThanOrEqualTo(days > 92 ? 7 : 1);
+          if (days > 92 && i > 0) {
+            assertThat(edges.get(i).getDayOfWeek()).isEqualTo(DayOfWeek.MONDAY);
+          }
+        }
+      }
+    }
   }
 
   @Test
