@@ -37,7 +37,7 @@
               <th scope="row">${Show.text(row.title())}</th>
               @for(int i = 0; i < row.values().size(); i++)
                 !{var value = row.values().get(i);}
-                <td class="${value.equals(row.values().get(0)) ? null : "odd"}"><span class="key ${JobView.style(i)}">${JobView.letter(i)}</span>${Show.text(value)}</td>
+                <td class="${view.odd(row, value) ? "odd" : null}"><span class="key ${JobView.style(i)}">${JobView.letter(i)}</span>${Show.text(value)}</td>
               @endfor
             </tr>
           @endfor

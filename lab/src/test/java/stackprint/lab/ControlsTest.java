@@ -169,7 +169,11 @@ class ControlsTest {
               "spool ok",
               "server ok");
 
+      assertThat(nodes.on(0, "mkdir /opt/other; cp $SLURM_CONF /opt/other; SLURM_CONF=/opt/other/slurm.conf " + STACKPRINT + "doctor").out())
+          .contains("the watcher obeys " + nodes.lab.folder.resolve("stackprint.conf"));
+
       nodes.configure(
+          "SkipPartitions=nosuch",
           "Server=http://head:9",
           "Pmi=pmix_v9",
           "MpiLibrary=/none/libmpi.so",
@@ -183,7 +187,7 @@ class ControlsTest {
       assertThat(broken.exit()).isEqualTo(2);
       assertThat(broken.out())
           .contains(
-              "Fix: rm ",
+              "Fix: rm ", "SkipPartitions names nosuch, but Slurm has",
               "a job's user cannot run",
               "Fix: add this line to it: /opt/stackprint/hooks/prolog",
               "Slurm will drain this node",

@@ -40,6 +40,33 @@ class ExchangeTest {
     }
   }
 
+  /** The srun in /opt has a slurm.conf of its own, and calls itself a later release. */
+  @Test
+  void theExchangeTakesNoDefaultsOrStepHooksOfTheSiteAndNoSlingshotService() {
+    try (Nodes nodes = Lab.nodes(2)) {
+      Path site = nodes.lab.work.resolve("site");
+      Path calls = nodes.lab.work.resolve("site.calls");
+      Path hook = Lab.write(site.resolve("hook"), "#!/bin/sh\necho hook ran >>" + calls);
+      Lab.write(
+          site.resolve("slurm.conf"),
+          Lab.read(nodes.lab.folder.resolve("slurm.conf"))
+              + "CliFilterPlugins=user_defaults\nSrunProlog=%s\nSrunEpilog=%1$s\n".formatted(hook));
+      Lab.write(
+          site.resolve("srun"),
+          """
+          #!/bin/sh
+          [ "$1" != --version ] || exec echo slurm 25.05.3
+          echo "$@" >>%s
+          SLURM_CONF=%s/slurm.conf exec /usr/bin/srun "$@"
+          """
+              .formatted(calls, site));
+      nodes.lab.as("ada", "mkdir -p ~ada/.slurm; echo output=/dev/null >~ada/.slurm/defaults").ok();
+      Job job = nodes.configure("SlurmBin=" + site).skewed("srun train");
+      job.awaitMessage(nodes.odd() + " loads NCCL");
+      assertThat(Lab.read(calls)).contains("--network=no_vni").doesNotContain("hook ran");
+    }
+  }
+
   @Test
   void mixedMpiReleasesStillGiveTheResult() {
     Path five = Conda.whole("openmpi=5.0.11=hee33aa4_0").resolve("lib/libmpi.so.40");

@@ -19,7 +19,7 @@ import stackprint.internal.model.Spelling;
 public final class Config {
   public static final Config DEFAULTS = new Config(null, List.of());
 
-  private static final String NAME = "stackprint.conf";
+  public static final String NAME = "stackprint.conf";
 
   private final @Nullable Path file;
   private final Map<Key, List<Line>> lines = new HashMap<>();
@@ -39,7 +39,7 @@ public final class Config {
     }
 
     for (Path candidate :
-        List.of(Path.of(slurmConf(environment)).resolveSibling(NAME), Path.of("/etc", NAME))) {
+        List.of(slurmConf(environment).resolveSibling(NAME), Path.of("/etc", NAME))) {
       if (Files.exists(candidate)) {
         return read(candidate);
       }
@@ -56,8 +56,23 @@ public final class Config {
     return new Config(file.toAbsolutePath(), TypedFile.read(file));
   }
 
-  public static String slurmConf(Map<String, String> environment) {
-    return environment.getOrDefault("SLURM_CONF", "/etc/slurm/slurm.conf");
+  /** Where slurm.conf may be, in Slurm's order. A configless node has only slurmd's copy. */
+  public static List<String> slurmConfs(Map<String, String> environment) {
+    String named = environment.get("SLURM_CONF");
+    return named != null
+        ? List.of(named)
+        : List.of("/etc/slurm/slurm.conf", "/run/slurm/conf/slurm.conf");
+  }
+
+  /** The first of those that this machine has, or else the first. */
+  public static Path slurmConf(Map<String, String> environment) {
+    List<String> places = slurmConfs(environment);
+    for (String place : places) {
+      if (Files.exists(Path.of(place))) {
+        return Path.of(place);
+      }
+    }
+    return Path.of(places.get(0));
   }
 
   public static List<Key> keys() {

@@ -50,8 +50,9 @@ public final class NcclLog {
     void line(String text) {
       Frame.Line line = Frame.parse(text, hosts.keySet());
       String before = line.prefix();
-      if (Witness.hasBanner(before)) {
-        bare(before.substring(0, before.indexOf("CCL version ") - 1), before);
+      Optional<Matcher> banner = Shape.BANNER.in(before);
+      if (banner.isPresent()) {
+        bare(before.substring(0, banner.get().start()), before);
       } else if (before.contains("nccl==")) {
         Matcher found = FRAMEWORK_BANNER.matcher(before);
         if (found.find()) {

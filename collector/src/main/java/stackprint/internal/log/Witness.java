@@ -48,10 +48,6 @@ final class Witness {
     return Shape.BOOTSTRAP.in(text).map(found -> found.group(2));
   }
 
-  static boolean hasBanner(String text) {
-    return Shape.BANNER.in(text).isPresent();
-  }
-
   Optional<String> address() {
     return Optional.ofNullable(address);
   }

@@ -53,7 +53,7 @@ public final class Munge {
 
   /** Uses the socket in MungeSocket, otherwise the one in slurm.conf's AuthInfo. */
   public static Munge configured(Config config, Map<String, String> environment) {
-    Path slurm = Path.of(Config.slurmConf(environment));
+    Path slurm = Config.slurmConf(environment);
     return new Munge(config.path(ServerKey.MUNGE_SOCKET).orElseGet(() -> socketIn(slurm)));
   }
 

@@ -138,8 +138,8 @@ final class Prediction {
                     .map(path -> inventory.map().search().first(path, null))
                     .filter(Lookup.Found.class::isInstance)
                     .map(found -> ((Lookup.Found) found).by(Via.PYTHON)));
-    for (String file : loads.files()) {
-      inventory.open(file, interpreter, Via.PYTHON, null);
+    for (String file : loads.files(name -> inventory.finds(name, interpreter))) {
+      inventory.open(file, interpreter, file.contains("/") ? Via.PYTHON : null, null);
     }
   }
 

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import stackprint.internal.model.AllowList;
 import stackprint.internal.model.BadInput;
 import stackprint.internal.model.Component;
 import stackprint.internal.model.Fingerprint;
@@ -31,7 +32,6 @@ import stackprint.internal.probe.files.Tree;
 import stackprint.internal.probe.files.Unreadable;
 import stackprint.internal.probe.settings.Context;
 import stackprint.internal.probe.settings.ImageVariables;
-import stackprint.internal.probe.settings.Variables;
 
 /** Takes the three views of a node. It judges nothing, and runs no library but NVML. */
 public final class Probe {
@@ -216,7 +216,7 @@ public final class Probe {
 
   private static Fingerprint view(
       View view, Stack stack, Map<String, String> environment, Deadline deadline) {
-    Identity identity = new Identity(null, null, Map.of(), Variables.ofIdentity(environment));
+    Identity identity = new Identity(null, null, Map.of(), AllowList.ofIdentity(environment));
     return new Fingerprint(
         "unnamed",
         view,

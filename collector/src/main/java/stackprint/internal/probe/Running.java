@@ -8,7 +8,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import stackprint.internal.model.BadInput;
-import stackprint.internal.probe.files.Paths;
+import stackprint.internal.model.Paths;
 import stackprint.internal.probe.files.Root;
 import stackprint.internal.probe.files.Unreadable;
 

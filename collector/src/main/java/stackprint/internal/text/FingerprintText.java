@@ -18,6 +18,7 @@ import stackprint.internal.model.Json;
 import stackprint.internal.model.Libraries;
 import stackprint.internal.model.LinkFault;
 import stackprint.internal.model.Names;
+import stackprint.internal.model.Paths;
 import stackprint.internal.model.Settings;
 import stackprint.internal.model.Unknown;
 
@@ -94,7 +95,7 @@ public final class FingerprintText {
             absence.sought().isEmpty()
                 ? "switched off for "
                 : String.join(", ", absence.sought()) + " sought by ";
-        grid.row(absence.name(), "absent", "", tried + fileName(absence.soughtBy()));
+        grid.row(absence.name(), "absent", "", tried + Paths.name(absence.soughtBy()));
       }
     }
     for (Unknown unknown : libraries.unknown()) {
@@ -132,11 +133,7 @@ public final class FingerprintText {
     String rule =
         (component.via() == null ? "" : component.via().phrase())
             + (component.foundAt() == null ? "" : " as " + component.foundAt());
-    return component.neededBy() == null ? rule : rule + ", for " + fileName(component.neededBy());
-  }
-
-  private static String fileName(String path) {
-    return path.substring(path.lastIndexOf('/') + 1);
+    return component.neededBy() == null ? rule : rule + ", for " + Paths.name(component.neededBy());
   }
 
   private static List<String> notes(Component component, @Nullable String first) {

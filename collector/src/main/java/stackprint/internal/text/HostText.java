@@ -112,11 +112,7 @@ final class HostText {
   }
 
   private static @Nullable String size(@Nullable Long bytes) {
-    if (bytes == null || bytes == Limits.UNLIMITED) {
-      return bytes == null ? null : "unlimited";
-    }
-    int power = bytes < 1 << 10 ? 0 : Math.min(3, (63 - Long.numberOfLeadingZeros(bytes)) / 10);
-    return (bytes >> (10 * power)) + " " + List.of("bytes", "KiB", "MiB", "GiB").get(power);
+    return bytes == null ? null : Limits.inWords(bytes);
   }
 
   private static @Nullable String labelled(String before, @Nullable Object value, String after) {

@@ -19,7 +19,7 @@ public final class Redaction {
   private static final Pattern STRING_VALUE = Pattern.compile("\"((?:[^\"\\\\]|\\\\.)*+)\"(:?)");
   private static final Pattern HOME = Pattern.compile("(/(?:home|users|Users)/)[^/:\\s\\\\]+");
   private static final Pattern IPV4 =
-      Pattern.compile("(?<![\\w./-])\\d{1,3}(?:\\.\\d{1,3}){3}(?![\\w.])");
+      Pattern.compile("(?:(?<=://)|(?<![\\w./-]))\\d{1,3}(?:\\.\\d{1,3}){3}(?![\\w.])");
 
   /** Keys whose values are our own words or numbers, even where a user has the same name. */
   private static final Set<String> OWN =

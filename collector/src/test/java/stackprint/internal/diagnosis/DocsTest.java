@@ -7,7 +7,7 @@ import org.junit.jupiter.api.Test;
 import stackprint.internal.config.Config;
 import stackprint.internal.diagnosis.rule.Rule;
 import stackprint.internal.diagnosis.site.Profile;
-import stackprint.internal.probe.settings.Variables;
+import stackprint.internal.model.AllowList;
 import stackprint.testing.Needs;
 
 class DocsTest {
@@ -34,7 +34,7 @@ class DocsTest {
   void everyVariableOfABuiltInProfileIsRecordedAndHasAReason() {
     for (String name : Profile.BUILT_IN) {
       assertThat(Profile.named(name, Config.DEFAULTS).withTuner(true).all())
-          .allMatch(advice -> Variables.isRecorded(advice.name()) && !advice.reason().isEmpty());
+          .allMatch(advice -> AllowList.isRecorded(advice.name()) && !advice.reason().isEmpty());
     }
   }
 }

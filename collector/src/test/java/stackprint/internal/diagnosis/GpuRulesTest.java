@@ -15,7 +15,9 @@ import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import stackprint.internal.model.AllowList;
 import stackprint.internal.model.Feature;
+import stackprint.internal.model.Gpu;
 import stackprint.internal.model.Hardware;
 import stackprint.internal.model.Names;
 import stackprint.internal.model.Step;
@@ -174,9 +176,49 @@ class GpuRulesTest {
         .finds("no-gpu-code", ERROR, "CUDA 13.0");
     gpu()
         .gpus(8, "NVIDIA B200")
-        .nccl("2.27.7", "12.8", "sm_90a", "compute_90a")
+        .nccl("2.27.7", "12.8", "sm_90")
         .twice()
         .finds("no-gpu-code", ERROR);
+  }
+
+  @Test
+  void aGpuThatTheJobMayNotHaveBeenGivenNeedsNoCode() {
+    Supplier<Rig> withDisplay =
+        () ->
+            gpu()
+                .nccl("2.27.7", "12.8", "sm_90")
+                .with(rig -> rig.gpus.add(new Gpu("nvidia", "Tesla P4", null, null, null)));
+    withDisplay.get().twice().finds("no-gpu-code", ERROR, "Tesla P4");
+    withDisplay
+        .get()
+        .with(rig -> rig.ownVariables.put("CUDA_VISIBLE_DEVICES", "0"))
+        .twice()
+        .notes("no-gpu-code", "Tesla P4");
+  }
+
+  @Test
+  void aFrameworkThatHidesTheGpusFromItselfStartsNoCuda() {
+    Supplier<Rig> tooNew =
+        () -> gpu().has("pytorch 2.11.0").nccl("2.28.9", "13.0").has("cuda-runtime 13.0.96");
+    tooNew.get().twice().finds("cuda-too-new", ERROR);
+    for (String none : List.of("", "-1", "NoDevFiles")) {
+      tooNew
+          .get()
+          .with(
+              rig -> rig.variables.putAll(AllowList.ofStack(Map.of("CUDA_VISIBLE_DEVICES", none))))
+          .twice()
+          .isQuiet();
+    }
+    assertThat(AllowList.ofStack(Map.of("CUDA_VISIBLE_DEVICES", "0"))).isEmpty();
+  }
+
+  @Test
+  void boardsWithNvlinkSendNothingOverPci() {
+    Function<String, Judged> translating =
+        model -> gpu().gpus(4, model).with(rig -> rig.iommu = Hardware.Iommu.TRANSLATED).alone();
+    translating.apply("NVIDIA H200 NVL").finds("iommu-on", WARNING);
+    translating.apply("NVIDIA H200").isQuiet();
+    translating.apply("NVIDIA B200").isQuiet();
   }
 
   @Test

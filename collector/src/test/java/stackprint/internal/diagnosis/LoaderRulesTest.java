@@ -260,4 +260,20 @@ class LoaderRulesTest {
     container.get().built(Names.PMIX, Feature.MUNGE).twice().isQuiet();
     container.get().set("PMIX_MCA_psec=native").twice().isQuiet();
   }
+
+  @Test
+  void aLoneTaskNeedsNoPmi() {
+    Function<String, Judged> tasks =
+        count ->
+            Rig.cpu()
+                .has("openmpi 5.0.8")
+                .with(
+                    rig -> {
+                      rig.pmi = "pmi2";
+                      rig.ownVariables.put("SLURM_STEP_NUM_TASKS", count);
+                    })
+                .alone();
+    tasks.apply("4").finds("pmi-mismatch", ERROR);
+    tasks.apply("1").notes("pmi-mismatch", "offers pmi2");
+  }
 }

@@ -1,5 +1,6 @@
 package stackprint.internal.diagnosis;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static stackprint.internal.diagnosis.Judged.job;
 import static stackprint.internal.diagnosis.Rig.cpu;
 import static stackprint.internal.diagnosis.Rig.efa;
@@ -19,6 +20,7 @@ import stackprint.internal.model.Feature;
 import stackprint.internal.model.Names;
 import stackprint.internal.model.NetInterface;
 import stackprint.internal.model.Nic;
+import stackprint.internal.model.Via;
 
 class NetworkRulesTest {
   private static Rig efaWithoutPlugin() {
@@ -264,5 +266,27 @@ class NetworkRulesTest {
     cpu().set("UCX_TLS=self,sm").twice().isQuiet();
     efa().set("FI_PROVIDER=tcp").twice().finds("no-transport", WARNING, "rules out efa");
     efa().set("FI_PROVIDER=efa").twice().isQuiet();
+  }
+
+  @Test
+  void theInfinibandPluginOfAnImageIsOfNoUseOnEfa() {
+    String hpcx = "/opt/hpcx/nccl_rdma_sharp_plugin/lib/libnccl-net.so";
+    Function<String, Rig> onEfa =
+        path -> Rig.efa().without(Names.AWS_OFI_NCCL).has("nccl-net", path, Via.LD_SO_CACHE);
+    onEfa.apply(hpcx).twice().finds("plugin-missing", WARNING, hpcx, "falls back to TCP");
+    onEfa.apply(hpcx).set("NCCL_NET=AWS Libfabric").twice().finds("plugin-missing", ERROR, hpcx);
+    onEfa.apply("/opt/uccl/libnccl-net.so").twice().isQuiet();
+    gpu().has("nccl-net", hpcx, Via.LD_SO_CACHE).twice().isQuiet();
+  }
+
+  @Test
+  void onALoginNodeAFaultSaysThatComputeNodesMayDiffer() {
+    Rig.cpu()
+        .set("NCCL_SOCKET_IFNAME=hsn")
+        .anyProgram()
+        .checked()
+        .finds("no-such-interface", ERROR, "login node");
+    assertThat(gpu().set("NCCL_SOCKET_IFNAME=hsn").anyProgram().checked().loud().get(0).detail())
+        .doesNotContain("login node");
   }
 }

@@ -19,6 +19,7 @@ import stackprint.internal.model.Feature;
 import stackprint.internal.model.Finding;
 import stackprint.internal.model.LinkFault;
 import stackprint.internal.model.Names;
+import stackprint.internal.model.NetInterface;
 import stackprint.internal.model.Version;
 import stackprint.internal.model.Via;
 import stackprint.internal.model.View;
@@ -210,6 +211,13 @@ class PeerRulesTest {
     job(gpu(), gpu(), gpu().gpus(7, "NVIDIA H100 80GB HBM3"))
         .finds("gpus-differ", WARNING, "gpu03 has 7 NVIDIA H100")
         .blames("gpu03");
+    Supplier<Rig> four = () -> gpu().gpus(4, "NVIDIA H100 80GB HBM3");
+    job(gpu(), gpu(), four.get()).notes("gpus-differ", "gpu03 has 4");
+    job(
+            gpu(),
+            gpu(),
+            four.get().with(rig -> rig.ownVariables.put("CUDA_VISIBLE_DEVICES", "0,1,2,3,4,5,6,7")))
+        .finds("gpus-differ", WARNING);
     job(gpu(), gpu(), gpu().gpus(8, "NVIDIA A100-SXM4-80GB")).finds("gpus-differ", WARNING, "A100");
     job(gpu(), gpu(), gpu().gpus(8, "NVIDIA A100-SXM4-80GB").with(rig -> rig.product = "DGXA100"))
         .isQuiet();
@@ -291,7 +299,33 @@ class PeerRulesTest {
         .twice()
         .finds("address-shared", WARNING, "172.17.0.1", "OMPI_MCA_btl_tcp_if_exclude=lo,docker0");
     job(docker.apply("172.17.0.1"), docker.apply("172.18.0.1")).isQuiet();
+    docker
+        .apply("172.17.0.1")
+        .with(rig -> rig.interfaces.set(2, new NetInterface("docker0", false, 1500, true, null)))
+        .twice()
+        .finds("address-shared", WARNING);
     docker.apply("172.17.0.1").set("OMPI_MCA_btl_tcp_if_exclude=lo,docker0").twice().isQuiet();
     docker.apply("172.17.0.1").anyProgram().checked().isQuiet();
+  }
+
+  @Test
+  void anMpiJobOnInfinibandDoesNotMindTheManagementPorts() {
+    BiFunction<Integer, Boolean, Rig> node =
+        (mtu, infiniband) ->
+            Rig.cpu()
+                .has("openmpi 5.0.8")
+                .has("rdma-core 55.0")
+                .roce(mtu)
+                .with(
+                    rig -> {
+                      if (infiniband) {
+                        rig.port("mlx5_0", "ACTIVE", 400);
+                      }
+                    });
+    job(node.apply(1024, false), node.apply(4096, false)).finds("mtu-differs", WARNING);
+    job(node.apply(1024, true), node.apply(4096, true)).isQuiet();
+    String named = "UCX_NET_DEVICES=mlx5_1:1";
+    job(node.apply(1024, true).set(named), node.apply(4096, true).set(named))
+        .finds("mtu-differs", WARNING);
   }
 }

@@ -16,6 +16,7 @@ import stackprint.internal.model.Feature;
 import stackprint.internal.model.NamedFile;
 import stackprint.internal.model.Names;
 import stackprint.internal.model.Severity;
+import stackprint.internal.model.View;
 
 class VariableRulesTest {
   @ParameterizedTest
@@ -90,10 +91,11 @@ class VariableRulesTest {
 
   @Test
   void pytorchRenamedItsVariablesIn22() {
-    gpu()
-        .has("pytorch 2.8.0")
-        .set("NCCL_BLOCKING_WAIT=1")
-        .twice()
+    Rig deprecated = gpu().has("pytorch 2.8.0").set("NCCL_BLOCKING_WAIT=1");
+    deprecated.twice().notes("variable-unread", "deprecated");
+    deprecated
+        .as(View.PREDICTED)
+        .checked()
         .finds("variable-unread", WARNING, "TORCH_NCCL_BLOCKING_WAIT=1");
     gpu().has("pytorch 2.1.2").set("NCCL_BLOCKING_WAIT=1").twice().isQuiet();
     gpu()

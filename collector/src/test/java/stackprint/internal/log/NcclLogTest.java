@@ -307,6 +307,15 @@ class NcclLogTest {
   }
 
   @Test
+  void wordsThatLookLikeABannerMayComeBeforeOne() {
+    assertThat(
+            facts(read(A + "Using network IB", "CCL version skew? NCCL version 2.21.5+cuda12.4")))
+        .singleElement()
+        .asString()
+        .startsWith("gpu01: nccl");
+  }
+
+  @Test
   void aBareBannerGoesToTheProcessThatWroteIt() {
     assertThat(
             facts(

@@ -134,4 +134,40 @@ class PythonTest {
     assertThat(nccls("python3 /work/job.py", PATH, "FLAGS_nccl_dir=/opt/nccl"))
         .containsExactly("nccl 2.19.3 path");
   }
+
+  @Test
+  void anExtraCountsOnlyWhereNothingElseBringsAFramework() {
+    node.folder(site + "/hub")
+        .write(site + "/hub-1.0.dist-info/METADATA", "Requires-Dist: torch; extra == \"torch\"")
+        .write("/work/alone.py", "import hub")
+        .write("/work/other.py", "import hub, jax");
+    assertThat(nccls("python3 /work/alone.py", PATH)).hasSize(1);
+    assertThat(nccls("python3 /work/other.py", PATH)).isEmpty();
+  }
+
+  @Test
+  void cupyDoesWithoutNccl() {
+    Elf.module()
+        .needs(StandIns.nccl("2.19.3").at(top.resolve("gone/libnccl.so.2")))
+        .at(node.path(site + "/cupy_backends/cuda/libs/nccl.cpython-312.so"));
+    node.write(site + "/cupy/__init__.py", "").write("/work/job.py", "import cupy");
+    assertThat(nccls("python3 /work/job.py", PATH)).isEmpty();
+  }
+
+  @Test
+  void aWheelOfMpi4pyOpensTheEnvironmentsMpiBeforeTheSystems() {
+    node.write(site + "/mpi4py/__init__.py", "")
+        .write(site + "/mpi4py/_mpiabi.py", "")
+        .write("/work/job.py", "from mpi4py import MPI");
+    for (String path : List.of("/usr/lib/libmpi.so.40", "/venv/lib/libmpi.so.40")) {
+      StandIns.openMpi("5.0.8").at(node.path(path));
+      assertThat(
+              Views.of(node, "python3 /work/job.py", PATH)
+                  .libraries()
+                  .find(Names.OPENMPI)
+                  .orElseThrow()
+                  .path())
+          .isEqualTo(path);
+    }
+  }
 }

@@ -91,6 +91,7 @@ public final class Doctor {
               ofSlurm.flags(),
               ofSlurm.clock(),
               ofSlurm.pmi(site.config())));
+      links.addAll(ofSlurm.cautions(site.config()));
     }
     links.add(mpi(site.config()));
     if (!read) {

@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import stackprint.internal.config.Config;
@@ -41,8 +42,11 @@ record SlurmLinks(Slurm slurm, Map<String, String> settings) {
     Path ours = ownHook(name);
     List<Path> scripts = new ArrayList<>();
     for (Map.Entry<String, String> setting : settings.entrySet()) {
-      if (setting.getKey().matches(name + "(\\[\\d+])?") && setting.getValue().startsWith("/")) {
-        scripts.addAll(expand(Path.of(setting.getValue())));
+      if (setting.getKey().matches(name + "(\\[\\d+])?")
+          && !List.of("", "(null)").contains(setting.getValue())) {
+        // A relative name starts from slurm.conf's folder. A configless site sends out only those.
+        scripts.addAll(
+            expand(Config.slurmConf(slurm.environment()).resolveSibling(setting.getValue())));
       }
     }
     for (Path script : scripts) {
@@ -118,6 +122,46 @@ record SlurmLinks(Slurm slurm, Map<String, String> settings) {
           "in slurm.conf: take RunInJob out of PrologFlags");
     }
     return Link.holds("flags", "PrologFlags=" + flags);
+  }
+
+  /** What only some sites need to hear of. */
+  List<Link> cautions(Config config) {
+    List<Link> links = new ArrayList<>();
+    Path beside = Path.of(settings.getOrDefault("slurm_conf", "")).resolveSibling(Config.NAME);
+    if (beside.isAbsolute() && Files.exists(beside) && !config.file().equals(Optional.of(beside))) {
+      links.add(
+          Link.weak(
+              "files",
+              "the watcher obeys " + beside + ", which this command did not read",
+              "mv " + beside + " /etc, or export SLURM_CONF=" + settings.get("slurm_conf")));
+    }
+    for (NodeKey key : List.of(NodeKey.PARTITIONS, NodeKey.SKIP_PARTITIONS)) {
+      List<String> unknown = new ArrayList<>(config.list(key));
+      if (!unknown.isEmpty()) {
+        List<String> known = slurm.run("sinfo", "--noheader", "--all", "--format=%R").lines();
+        unknown.removeAll(known);
+        if (!unknown.isEmpty()) {
+          links.add(
+              Link.weak(
+                  "filters",
+                  key.title()
+                      + " names "
+                      + String.join(", ", unknown)
+                      + ", but Slurm has "
+                      + String.join(", ", known),
+                  "in stackprint.conf: mend " + key.title()));
+        }
+      }
+    }
+    String epilog = settings.getOrDefault("taskepilog", "(null)");
+    if (!epilog.equals("(null)") && config.flag(NodeKey.EXCHANGE)) {
+      links.add(
+          Link.holds(
+              "tasks",
+              epilog
+                  + " also runs after each exchange, while the job goes on; there STACKPRINT_ERRAND is set"));
+    }
+    return links;
   }
 
   Link pmi(Config config) {

@@ -20,11 +20,12 @@ import stackprint.internal.slurm.Slurm;
 public final class Exchange {
   /**
    * What each task runs. Whatever becomes of the JVM, the task exits 0, since the highest exit code
-   * of its steps is a job's DerivedExitCode. If memory runs out, the kernel is to pick this
-   * process.
+   * of its steps is a job's DerivedExitCode. A job's --signal goes to all of its steps. If memory
+   * runs out, the kernel is to pick this process.
    */
-  private static final String TASK =
-      "trap 'exit 0' TERM INT HUP; echo 1000 >/proc/self/oom_score_adj; \"$0\" _rank & wait; exit 0";
+  static final String TASK =
+      "trap 'exit 0' TERM INT HUP; trap '' USR1 USR2 QUIT ALRM XCPU;"
+          + " echo 1000 >/proc/self/oom_score_adj; \"$0\" _rank & wait; exit 0";
 
   private static final List<String> BESIDE_THE_JOB =
       List.of(
@@ -38,6 +39,8 @@ public final class Exchange {
           "--input=none",
           "--chdir=/",
           "--propagate=NONE",
+          "--prolog=none",
+          "--epilog=none",
           "--kill-on-bad-exit=0",
           "--wait=0",
           "--quiet");
@@ -82,6 +85,12 @@ public final class Exchange {
   private void launch(Allocation job, Errand errand, Gathered gathered) {
     Map<String, String> environment = new HashMap<>(slurm.environment());
     environment.put(Errand.VARIABLE, Json.write(errand));
+    // With --jobid alone, srun applies the defaults that a cli_filter has for new jobs, such as an
+    // output file. Without the count of components, it takes ":" for parts of one plain job.
+    environment.put("SLURM_JOB_ID", Long.toString(job.job()));
+    if (job.components().size() > 1) {
+      environment.put("SLURM_HET_SIZE", Integer.toString(job.components().size()));
+    }
     environment.put("JAVA_HOME", System.getProperty("java.home"));
     environment.put("STACKPRINT_RUN_DIR", Installation.runFolder(System.getenv()).toString());
     Duration limit = LAUNCH.plus(Rank.WATCHER_PATIENCE).plusSeconds(errand.seconds());
@@ -95,6 +104,21 @@ public final class Exchange {
     if (gathered.heard().size() < errand.nodes().size()) {
       gathered.failed(srun.complaint());
     }
+  }
+
+  /**
+   * --overlap does not share what a step reserves on the network, and a node has few Slingshot
+   * services. Cray's PMI needs its ports.
+   */
+  private List<String> withoutTheFabric() {
+    List<String> options = new ArrayList<>();
+    if (!pmi.equalsIgnoreCase("cray_shasta")) {
+      options.add("--resv-ports=0");
+    }
+    if (slurm.isAtLeast("23.02.1")) {
+      options.add("--network=no_vni");
+    }
+    return options;
   }
 
   /** A heterogeneous job takes a step only through its leader, with one part for each component. */
@@ -112,6 +136,7 @@ public final class Exchange {
         command.add("--het-group=" + group);
       }
       command.addAll(BESIDE_THE_JOB);
+      command.addAll(withoutTheFabric());
       command.addAll(
           List.of(
               "--jobid=" + job.job(),

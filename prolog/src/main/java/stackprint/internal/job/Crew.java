@@ -118,7 +118,13 @@ public record Crew(
     Hostlist alone = Hostlist.of(node);
     if (underMpirun(lead)) {
       boolean wide = lead.count("OMPI_COMM_WORLD_LOCAL_SIZE") < lead.count("OMPI_COMM_WORLD_SIZE");
-      boolean whole = lead.count("OMPI_MCA_orte_num_nodes") == allocation.size();
+      // Open MPI 5 gives no count of nodes, so there the ranks are taken to be spread evenly.
+      long nodes = lead.count("OMPI_MCA_orte_num_nodes");
+      boolean whole =
+          nodes > 0
+              ? nodes == allocation.size()
+              : lead.count("OMPI_COMM_WORLD_LOCAL_SIZE") * allocation.size()
+                  == lead.count("OMPI_COMM_WORLD_SIZE");
       return new Crew(
           name, !wide ? alone : whole ? allocation : null, wide, null, pids, signature, quiet);
     }

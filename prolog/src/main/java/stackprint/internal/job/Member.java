@@ -4,6 +4,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import stackprint.internal.model.Paths;
 import stackprint.internal.probe.Probe;
 
 /**
@@ -91,7 +92,7 @@ record Member(
   }
 
   private static boolean matters(String path) {
-    String file = path.substring(path.lastIndexOf('/') + 1);
+    String file = Paths.name(path);
     boolean common =
         file.startsWith("libc.so")
             || file.startsWith("libc-")

@@ -31,7 +31,7 @@ public final class Installation {
    * The file whose presence stops all watching, if it is there. The hook looks in the same places.
    */
   public static Optional<Path> killSwitch(Map<String, String> environment) {
-    Path slurm = Path.of(Config.slurmConf(environment));
+    Path slurm = Config.slurmConf(environment);
     return Stream.of(Path.of("/etc/stackprint.off"), slurm.resolveSibling("stackprint.off"))
         .filter(Files::exists)
         .findFirst();

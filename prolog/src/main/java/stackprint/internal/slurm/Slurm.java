@@ -18,10 +18,12 @@ import java.util.Random;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import stackprint.internal.config.Config;
 import stackprint.internal.config.NodeKey;
 import stackprint.internal.launch.Child;
 import stackprint.internal.launch.Owner;
+import stackprint.internal.model.Version;
 
 /** Slurm's commands, run with none of the SLURM_ and SQUEUE_ variables that would steer them. */
 public final class Slurm {
@@ -34,6 +36,7 @@ public final class Slurm {
 
   private final String folders;
   private final Map<String, String> environment = new HashMap<>();
+  private @Nullable Version version;
 
   public Slurm(Config config, Map<String, String> caller) {
     this.folders =
@@ -73,6 +76,15 @@ public final class Slurm {
     return Child.run(words, environment, PATIENCE);
   }
 
+  /** Whether srun is of this release or a later one. It is asked once, and asks no daemon. */
+  public synchronized boolean isAtLeast(String release) {
+    if (version == null) {
+      String line = String.join(" ", run("srun", "--version").lines());
+      version = Version.of(line.substring(line.indexOf(' ') + 1));
+    }
+    return version.numbered() && version.atLeast(release);
+  }
+
   /** Writes to a job's stderr. A heterogeneous job has that of its leader. */
   public Child notify(Owner owner, long job, String text) {
     return owner.run(
@@ -97,7 +109,7 @@ public final class Slurm {
 
   /** Read from slurm.conf where that can be, since at boot the controller may be out of reach. */
   public Optional<String> clusterName() {
-    Path file = Path.of(Config.slurmConf(environment));
+    Path file = Config.slurmConf(environment);
     try (Stream<String> lines = Files.lines(file, ISO_8859_1)) {
       // Slurm turns the name to lower case.
       return lines
@@ -127,6 +139,7 @@ public final class Slurm {
         run(
             "squeue",
             "--noheader",
+            "--local",
             "--all",
             "--states=all",
             "--jobs=" + jobs,
@@ -142,6 +155,7 @@ public final class Slurm {
         run(
             "sacct",
             "--noheader",
+            "--local",
             "--allocations",
             "--duplicates",
             "--parsable2",

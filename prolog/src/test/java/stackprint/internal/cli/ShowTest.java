@@ -75,6 +75,7 @@ class ShowTest {
 
   @Test
   void redactionLeavesNoUserHostOrAddress() {
+    node.write("/etc/nccl.conf", "NCCL_Y=http://192.0.2.10:4318");
     assertThat(show("--format", "json").out())
         .contains("ada", "lovelace", "gpu07", "gpu01", "example.org", "192.0.2");
     assertThat(show("--format", "json", "--redact").out())

@@ -41,6 +41,9 @@ class CrewTest {
         .isNotEqualTo(crew("gpu02", "1", rank.replace("2817", "9")).key());
     assertThat(other.nodes()).hasToString("gpu[01-04]");
     assertThat(crew("gpu01", "batch", rank.replace("nodes=4", "nodes=2")).nodes()).isNull();
+    String five = rank.replace(" OMPI_MCA_orte_num_nodes=4", "");
+    assertThat(crew("gpu01", "batch", five).nodes()).hasToString("gpu[01-04]");
+    assertThat(crew("gpu01", "batch", five.replace("SIZE=8", "SIZE=4")).nodes()).isNull();
     assertThat(crew("gpu01", "batch", rank.replace("SIZE=8", "SIZE=2")).shared()).isFalse();
   }
 

@@ -9,6 +9,7 @@ import java.util.StringJoiner;
 import stackprint.internal.api.Change;
 import stackprint.internal.api.Comparison;
 import stackprint.internal.api.Fact;
+import stackprint.internal.api.FactRow;
 import stackprint.internal.api.JobReport;
 import stackprint.internal.api.JobSummary;
 import stackprint.internal.api.JobText;
@@ -104,6 +105,11 @@ public record JobView(JobReport report, Comparison comparison, boolean pinned) {
   public Hostlist rest() {
     return Hostlist.union(
         report.groups().stream().skip(report.stacks().size()).map(Report.Group::nodes).toList());
+  }
+
+  public boolean odd(FactRow row, String value) {
+    return Norm.isOdd(
+        value, row.values(), columns().stream().map(group -> group.nodes().size()).toList());
   }
 
   public FactTable facts() {

@@ -46,9 +46,11 @@ public record NodesView(NodeList list, Drift drift) {
       return Objects.toString(group.versions().get(component), FactRow.NONE);
     }
 
-    /** Whether a group's version is not that of the largest group. */
     public boolean odd(NodeList.Group group, String component) {
-      return !version(group, component).equals(version(groups.get(0), component));
+      return Norm.isOdd(
+          version(group, component),
+          groups.stream().map(each -> version(each, component)).toList(),
+          groups.stream().map(each -> each.nodes().size()).toList());
     }
   }
 

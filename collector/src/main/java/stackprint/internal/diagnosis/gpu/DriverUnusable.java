@@ -1,10 +1,10 @@
 package stackprint.internal.diagnosis.gpu;
 
 import java.util.List;
-import java.util.Set;
 import stackprint.internal.diagnosis.rule.Fault;
 import stackprint.internal.diagnosis.rule.Node;
 import stackprint.internal.diagnosis.rule.NodeRule;
+import stackprint.internal.model.AllowList;
 import stackprint.internal.model.Names;
 import stackprint.internal.model.View;
 
@@ -45,7 +45,7 @@ public final class DriverUnusable implements NodeRule {
   }
 
   private static boolean wasGivenGpus(Node node) {
-    return node.ownValues("CUDA_VISIBLE_DEVICES").stream()
-        .anyMatch(devices -> !Set.of("", "-1", "NoDevFiles").contains(devices));
+    return node.ownValues(AllowList.DEVICES).stream()
+        .anyMatch(devices -> !AllowList.hidesAll(devices));
   }
 }

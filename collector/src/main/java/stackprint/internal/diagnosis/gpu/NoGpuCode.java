@@ -14,6 +14,7 @@ import stackprint.internal.diagnosis.rule.Words;
 import stackprint.internal.model.Component;
 import stackprint.internal.model.Gpu;
 import stackprint.internal.model.Names;
+import stackprint.internal.model.Severity;
 import stackprint.internal.model.Table;
 import stackprint.internal.model.Version;
 
@@ -27,32 +28,45 @@ public final class NoGpuCode implements NodeRule {
         || !node.uses(Names.PYTORCH, Names.PADDLE, Names.NCCL)) {
       return faults;
     }
-    List<Table.Row> families = Table.read(NoGpuCode.class, "gpus.tsv");
     Map<String, Gpu> kinds = new TreeMap<>();
     node.gpus().forEach(gpu -> kinds.put(gpu.model() + " " + gpu.capability(), gpu));
-    for (Gpu gpu : kinds.values()) {
-      Optional<Table.Row> family = families.stream().filter(row -> isOf(gpu, row)).findFirst();
-      Optional<Version> capability =
-          Optional.ofNullable(gpu.capability())
-              .or(() -> family.map(row -> Version.of(row.get("capability"))));
-      for (String name : List.of(Names.PYTORCH, Names.PADDLE, Names.NCCL)) {
-        if (capability.isPresent() && node.uses(name)) {
-          Component build = node.component(name).orElseThrow();
-          String device =
-              Objects.requireNonNullElse(gpu.model(), "GPU")
-                  + " (compute capability "
-                  + capability.get()
-                  + ")";
-          Optional<Fault> fault =
-              build.built().gpuCode().isEmpty()
-                  ? family.flatMap(row -> byRelease(build, device, row))
-                  : byCode(node, build, device, capability.get());
-          fault.ifPresent(
-              found -> faults.add(found.because(Words.chosen(build)).about("GPU code")));
+    for (String name : List.of(Names.PYTORCH, Names.PADDLE, Names.NCCL)) {
+      if (node.uses(name)) {
+        Component build = node.component(name).orElseThrow();
+        List<Fault> found =
+            kinds.values().stream().flatMap(gpu -> fault(node, build, gpu).stream()).toList();
+        // Which GPUs a job was given is not known, and the odd one may only drive a display.
+        boolean spared =
+            node.visibleGpus() < node.gpus().size()
+                && found.stream().filter(fault -> fault.severity() == Severity.ERROR).count()
+                    < kinds.size();
+        for (Fault fault : found) {
+          faults.add(
+              fault
+                  .because(Words.chosen(build))
+                  .about("GPU code")
+                  .atMost(spared ? Severity.NOTE : Severity.ERROR));
         }
       }
     }
     return faults;
+  }
+
+  private static Optional<Fault> fault(Node node, Component build, Gpu gpu) {
+    Optional<Table.Row> family =
+        Table.read(NoGpuCode.class, "gpus.tsv").stream().filter(row -> isOf(gpu, row)).findFirst();
+    Version capability =
+        gpu.capability() != null
+            ? gpu.capability()
+            : family.map(row -> Version.of(row.get("capability"))).orElse(null);
+    if (capability == null) {
+      return Optional.empty();
+    }
+    String device =
+        Objects.requireNonNullElse(gpu.model(), "GPU") + " (compute capability " + capability + ")";
+    return build.built().gpuCode().isEmpty()
+        ? family.flatMap(row -> byRelease(build, device, row))
+        : byCode(node, build, device, capability);
   }
 
   private static boolean isOf(Gpu gpu, Table.Row row) {
@@ -93,13 +107,15 @@ public final class NoGpuCode implements NodeRule {
     if (code.stream()
         .anyMatch(
             name ->
-                name.startsWith("sm_") && number(name) / 10 == target / 10 && fits(name, target))) {
+                name.startsWith("sm_")
+                    && number(name) / 10 == target / 10
+                    && number(name) <= target)) {
       return Optional.empty();
     }
     String lacks = Words.named(build) + " has no machine code for the " + device;
     String fix = "use a build that includes sm_" + target;
     Fault fault;
-    if (code.stream().noneMatch(name -> name.startsWith("compute_") && fits(name, target))) {
+    if (code.stream().noneMatch(name -> name.startsWith("compute_") && number(name) <= target)) {
       fault = Fault.error(lacks + ", and no PTX to make it from. No kernel will launch.", fix);
     } else if (Cuda.of(build)
             .flatMap(cuda -> Cuda.supported(node).map(cuda::compareNumbers))
@@ -113,17 +129,6 @@ public final class NoGpuCode implements NodeRule {
       fault = Fault.note(lacks + ", so the driver compiles its PTX at first use.", fix);
     }
     return Optional.of(fault.because("It holds " + Words.and(code) + "."));
-  }
-
-  /**
-   * Code runs on later GPUs too, but with the suffix "a" only on its own, and with "f" in its
-   * family.
-   */
-  private static boolean fits(String name, int target) {
-    int number = number(name);
-    return name.endsWith("a")
-        ? number == target
-        : number <= target && (!name.endsWith("f") || number / 10 == target / 10);
   }
 
   private static int number(String name) {

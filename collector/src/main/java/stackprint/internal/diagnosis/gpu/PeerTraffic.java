@@ -2,7 +2,6 @@ package stackprint.internal.diagnosis.gpu;
 
 import java.util.Objects;
 import java.util.Set;
-import java.util.stream.Stream;
 import stackprint.internal.diagnosis.rule.Network;
 import stackprint.internal.diagnosis.rule.Node;
 import stackprint.internal.diagnosis.rule.Variables;
@@ -10,6 +9,13 @@ import stackprint.internal.model.Hardware;
 
 /** The DMA between devices that a job sends over PCI, and that ACS or an IOMMU can stop. */
 record PeerTraffic(boolean betweenGpus, boolean toNics) {
+  /**
+   * SXM boards use NVLink, and the newer ones are named by their model alone. The driver gives
+   * GeForce RTX cards no peer access over PCI.
+   */
+  private static final String NOT_OVER_PCI =
+      ".*(SXM|HBM3|GeForce RTX|MI2|MI3).*|NVIDIA (H20|H200|H800|B200|B300)(-\\w+)?";
+
   /** A virtual machine needs both, and so do Grace systems: they count as having none. */
   static PeerTraffic of(Node node) {
     Hardware hardware = node.hardware();
@@ -22,14 +28,10 @@ record PeerTraffic(boolean betweenGpus, boolean toNics) {
     boolean p2pOff =
         variables.number("NCCL_P2P_DISABLE").orElse(0L) == 1
             || Set.of("0", "LOC", "NVL").contains(variables.value("NCCL_P2P_LEVEL").orElse(""));
-    // SXM boards use NVLink, and the driver gives GeForce RTX cards no peer access over PCI.
+
     boolean overPci =
         Objects.requireNonNullElse(hardware.nvswitches(), 0) == 0
-            && node.gpuModels().stream()
-                .noneMatch(
-                    model ->
-                        Stream.of("SXM", "HBM3", "GeForce RTX", "MI2", "MI3")
-                            .anyMatch(model::contains));
+            && node.gpuModels().stream().noneMatch(model -> model.matches(NOT_OVER_PCI));
     boolean gdrOff = Set.of("0", "LOC").contains(variables.value("NCCL_NET_GDR_LEVEL").orElse(""));
     return new PeerTraffic(
         node.visibleGpus() > 1 && overPci && !p2pOff, new Network(node).carriesNccl() && !gdrOff);

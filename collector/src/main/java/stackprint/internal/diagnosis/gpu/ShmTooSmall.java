@@ -4,7 +4,7 @@ import java.util.List;
 import stackprint.internal.diagnosis.rule.Fault;
 import stackprint.internal.diagnosis.rule.Node;
 import stackprint.internal.diagnosis.rule.NodeRule;
-import stackprint.internal.diagnosis.rule.Words;
+import stackprint.internal.model.Limits;
 
 /** /dev/shm cannot hold the buffers that NCCL's ranks share within a node. */
 public final class ShmTooSmall implements NodeRule {
@@ -24,7 +24,7 @@ public final class ShmTooSmall implements NodeRule {
     return List.of(
         Fault.warning(
             "/dev/shm is only "
-                + Words.bytes(size)
+                + Limits.inWords(size)
                 + ". NCCL's shared-memory buffers for "
                 + node.visibleGpus()
                 + " GPUs may not fit, and then it fails with a system error.",

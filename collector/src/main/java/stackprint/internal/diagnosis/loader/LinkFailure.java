@@ -16,6 +16,7 @@ import stackprint.internal.model.Component;
 import stackprint.internal.model.Feature;
 import stackprint.internal.model.LinkFault;
 import stackprint.internal.model.Names;
+import stackprint.internal.model.Paths;
 import stackprint.internal.model.Severity;
 import stackprint.internal.model.Via;
 import stackprint.internal.model.View;
@@ -117,7 +118,7 @@ public final class LinkFailure implements NodeRule {
     String lacking =
         provider(node, link)
             .map(Words::named)
-            .or(() -> Optional.ofNullable(link.provider()).map(Words::fileName))
+            .or(() -> Optional.ofNullable(link.provider()).map(Paths::name))
             .map(name -> name + " lacks")
             .orElse("no library that loads has");
     return needer
@@ -139,7 +140,7 @@ public final class LinkFailure implements NodeRule {
         return Words.named(component.get());
       }
     }
-    String file = Words.fileName(link.neededBy());
+    String file = Paths.name(link.neededBy());
     boolean ownModule = link.owner() != null && link.neededBy().equals(link.module());
     return ownModule ? Names.title(Objects.requireNonNull(link.owner())) + "'s " + file : file;
   }
@@ -159,7 +160,7 @@ public final class LinkFailure implements NodeRule {
           ? Fault.warning(cause + " The job will die if it makes that call.", fix)
           : Fault.error(cause + stopped(node, link), fix);
     }
-    String lost = cause + " " + Words.fileName(module) + " will not load.";
+    String lost = cause + " " + Paths.name(module) + " will not load.";
     Network network = new Network(node);
     if (network.breaksPlugin(link)) {
       boolean missed =
@@ -193,7 +194,7 @@ public final class LinkFailure implements NodeRule {
   }
 
   private static String fix(Node node, LinkFault link) {
-    String needer = Words.fileName(link.neededBy());
+    String needer = Paths.name(link.neededBy());
     if (link.remedy() != null) {
       Via via = provider(node, link).map(Component::via).orElse(null);
       return via == Via.RPATH || via == Via.LD_PRELOAD

@@ -1,6 +1,7 @@
 package stackprint.internal.diagnosis.loader;
 
 import java.util.List;
+import java.util.Set;
 import stackprint.internal.diagnosis.rule.Fault;
 import stackprint.internal.diagnosis.rule.Node;
 import stackprint.internal.diagnosis.rule.NodeRule;
@@ -46,6 +47,12 @@ public final class PmiMismatch implements NodeRule {
   private static Severity severity(Node node, boolean none) {
     boolean inStep =
         node.view() == View.LOADED || !node.ownValues("SLURM_STEP_NUM_NODES").isEmpty();
+    // Serial tools link MPI through parallel HDF5 or NetCDF. A history keeps no count of tasks.
+    if (inStep
+        && !node.multiNode()
+        && Set.of("1").containsAll(node.ownValues("SLURM_STEP_NUM_TASKS"))) {
+      return Severity.NOTE;
+    }
     if (node.anyProgram()) {
       // Most steps have no MPI, so plain srun on a node that merely has one installed is no fault.
       return (inStep || none) && (inStep || !node.hasPeers()) ? Severity.NOTE : Severity.WARNING;

@@ -18,7 +18,7 @@ public final class PmixSecurity implements NodeRule {
     if (!variables.value("PMIX_SECURITY_MODE").orElse("").startsWith("munge")
         || variables.isSet("PMIX_MCA_psec")
         || !node.uses(Names.PMIX)
-        || node.uses(Names.PYTORCH, Names.PADDLE)) {
+        || node.isFramework()) {
       return List.of();
     }
     Component pmix = node.component(Names.PMIX).orElseThrow();

@@ -40,7 +40,7 @@ public final class TwoCopies implements NodeRule {
         // A preloaded copy takes every call, and a static one keeps its symbols to itself.
         boolean apart =
             first.via() == Via.LD_PRELOAD || first.via() == Via.STATIC || copy.via() == Via.STATIC;
-        boolean idle = node.lacksGpus() && node.uses(Names.PYTORCH, Names.PADDLE);
+        boolean idle = node.seesNoGpu() && node.isFramework();
         faults.add(
             Fault.of(
                     apart || idle ? Severity.NOTE : Severity.WARNING,

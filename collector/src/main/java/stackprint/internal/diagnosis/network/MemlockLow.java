@@ -5,7 +5,6 @@ import stackprint.internal.diagnosis.rule.Fault;
 import stackprint.internal.diagnosis.rule.Network;
 import stackprint.internal.diagnosis.rule.Node;
 import stackprint.internal.diagnosis.rule.SettingRule;
-import stackprint.internal.diagnosis.rule.Words;
 import stackprint.internal.model.Limits;
 import stackprint.internal.model.Severity;
 import stackprint.internal.model.View;
@@ -43,7 +42,7 @@ public final class MemlockLow implements SettingRule {
         Fault.of(
             hopeless ? Severity.ERROR : Severity.WARNING,
             "The locked-memory limit is "
-                + Words.bytes(limit)
+                + Limits.inWords(limit)
                 + ", and "
                 + network.fastName()
                 + " needs it unlimited. Registering buffers "

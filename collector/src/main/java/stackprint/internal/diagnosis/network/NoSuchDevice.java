@@ -87,7 +87,12 @@ public final class NoSuchDevice implements SettingRule {
                   + ".",
               fix);
     }
-    return Optional.of(fault.because(has).because(list.slip()).because(variables.origin(HCA)));
+    return Optional.of(
+        fault
+            .because(has)
+            .because(list.slip())
+            .because(variables.origin(HCA))
+            .because(node.elsewhere()));
   }
 
   private static Optional<Fault> ucx(Node node) {
@@ -99,7 +104,7 @@ public final class NoSuchDevice implements SettingRule {
         || value.contains("*")
         || interfaces == null
         || !node.mayUse(Names.UCX)
-        || node.uses(Names.PYTORCH, Names.PADDLE)
+        || node.isFramework()
         || !node.multiNode()) {
       return Optional.empty();
     }

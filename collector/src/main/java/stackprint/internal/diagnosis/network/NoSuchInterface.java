@@ -48,6 +48,7 @@ public final class NoSuchInterface implements SettingRule {
                       : "The node has " + Words.and(network.interfaces()) + ".")
               .because(list.slip())
               .because(variables.origin(IFNAME))
+              .because(node.elsewhere())
               .about(IFNAME));
     }
     // Gloo takes whole names only, and PyTorch starts it only for some jobs.

@@ -45,7 +45,7 @@ public final class NoTransport implements SettingRule {
     }
     Variables variables = node.variables();
     // A framework's image maps MPI and UCX whether or not the job calls them.
-    boolean called = !node.uses(Names.PYTORCH, Names.PADDLE);
+    boolean called = !node.isFramework();
     if (called && node.mayUse(Names.UCX) && isLocal(variables, "UCX_TLS")) {
       faults.add(fault(node, "UCX_TLS", "UCX", "add rc or tcp to it"));
     }

@@ -11,6 +11,7 @@ import stackprint.internal.diagnosis.rule.Variables;
 import stackprint.internal.diagnosis.rule.Words;
 import stackprint.internal.model.Absence;
 import stackprint.internal.model.Names;
+import stackprint.internal.model.Paths;
 
 /** NCCL finds no network plugin, where the network or the user's settings need one. */
 public final class PluginMissing implements NodeRule {
@@ -18,8 +19,11 @@ public final class PluginMissing implements NodeRule {
 
   @Override
   public List<Fault> faults(Node node) {
-    if (!node.runsNccl() || !certainlyNone(node)) {
+    if (!node.runsNccl()) {
       return List.of();
+    }
+    if (!certainlyNone(node)) {
+      return ofAnotherNetwork(node).stream().toList();
     }
     Variables variables = node.variables();
     List<String> sought =
@@ -56,8 +60,27 @@ public final class PluginMissing implements NodeRule {
                         installed.map(path -> path + " is installed, out of its reach.").orElse(""))
                     .because(named ? misread(node) : "")
                     .because(variables.origin(PLUGIN))
-                    .because(variables.origin("NCCL_NET")))
+                    .because(variables.origin("NCCL_NET"))
+                    .because(node.elsewhere()))
         .toList();
+  }
+
+  private static Optional<Fault> ofAnotherNetwork(Node node) {
+    Network network = new Network(node);
+    boolean needed =
+        network.behindPlugin().isPresent()
+            || network.demands("AWS Libfabric")
+            || network.demands("Libfabric");
+    return network
+        .verbsPlugin()
+        .filter(path -> needed)
+        .flatMap(
+            path ->
+                network.withoutPlugin(
+                    "NCCL's only network plugin is " + path + ", which is for InfiniBand and RoCE.",
+                    "put the folder of aws-ofi-nccl before "
+                        + Words.folder(path)
+                        + " in LD_LIBRARY_PATH"));
   }
 
   static boolean certainlyNone(Node node) {
@@ -74,7 +97,7 @@ public final class PluginMissing implements NodeRule {
       return "put the plugin's folder in LD_LIBRARY_PATH, and " + node.variables().unset(PLUGIN);
     }
     if (installed.isPresent()) {
-      String file = Words.fileName(installed.get());
+      String file = Paths.name(installed.get());
       String name =
           file.startsWith("libnccl-net-")
               ? file.substring("libnccl-net-".length()).split("\\.")[0]

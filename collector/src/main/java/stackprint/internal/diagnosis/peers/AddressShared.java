@@ -36,7 +36,9 @@ public final class AddressShared implements JobRule {
         new TreeMap<>(Comparator.comparing(Address::device).thenComparing(Address::text));
     // A history keeps no addresses, and must not guess at what the nodes have seen for themselves.
     for (Node node : job.where(found -> usesTcp(found) && !job.step().identities().isEmpty())) {
-      List<String> devices = new ArrayList<>(new Network(node).interfaces());
+      // A bridge with no container has no carrier. It keeps its address, and Open MPI uses that.
+      Set<String> devices = node.ownInterfaces();
+      devices.addAll(new Network(node).interfaces());
       String excluded = node.variables().value(EXCLUDE).orElse("");
       // A subnet in the list may well be the bridge's.
       devices.removeIf(

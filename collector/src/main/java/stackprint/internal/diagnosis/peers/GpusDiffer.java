@@ -32,7 +32,8 @@ public final class GpusDiffer implements DifferenceRule {
               .anyMatch(node -> !node.gpus().isEmpty() && (node.runsNccl() || node.runsCuda()));
       // A GPU that has fallen off the bus is a fault in itself; a node with none may be a CPU node.
       boolean allHaveSome = peers.stream().noneMatch(Node::lacksGpus);
-      Severity severity = !used || !allHaveSome ? Severity.NOTE : Severity.WARNING;
+      Severity severity =
+          !used || !allHaveSome || (lost && builtSo(peers)) ? Severity.NOTE : Severity.WARNING;
       faults.add(
           Fault.of(
                   severity,
@@ -48,6 +49,18 @@ public final class GpusDiffer implements DifferenceRule {
               .atMost(lost ? Severity.WARNING : job.gravest()));
     }
     return faults;
+  }
+
+  /**
+   * Many makes give all their machines one name. Those with 4 and with 8 GPUs are two models,
+   * unless a job has been promised more than there are.
+   */
+  private static boolean builtSo(List<Node> peers) {
+    return peers.stream()
+        .allMatch(
+            node ->
+                Integer.bitCount(node.gpus().size()) == 1
+                    && node.visibleGpus() <= node.gpus().size());
   }
 
   private static String gpus(Node node) {

@@ -12,6 +12,7 @@ import stackprint.internal.model.LinkFault;
 import stackprint.internal.model.Names;
 import stackprint.internal.model.NetInterface;
 import stackprint.internal.model.Nic;
+import stackprint.internal.model.Paths;
 import stackprint.internal.model.View;
 
 /** A node's networks, and which of them NCCL will take: a plugin's, then verbs, then sockets. */
@@ -63,15 +64,32 @@ public record Network(Node node) {
     return NameList.parse(node.variables().value("NCCL_IB_HCA").orElse(""));
   }
 
-  /** The ports that NCCL_IB_HCA lets through, whatever their state. */
+  /** The ports that the job's settings let through, whatever their state. */
   public List<Link> allowed() {
+    if (node.callsMpi() && !node.runsNccl()) {
+      return allowedToMpi();
+    }
     NameList hcas = hcas();
     return links().stream()
         .filter(link -> hcas.selects(link.nic().name(), link.port().number()))
         .toList();
   }
 
-  /** The ports that NCCL's verbs transport would use. */
+  /** Beside InfiniBand, an Ethernet port that nobody names is for storage or management. */
+  private List<Link> allowedToMpi() {
+    List<String> named = List.of(node.variables().value("UCX_NET_DEVICES").orElse("").split(","));
+    List<Link> chosen =
+        links().stream()
+            .filter(link -> named.contains(link.nic().name() + ":" + link.port().number()))
+            .toList();
+    if (!chosen.isEmpty()) {
+      return chosen;
+    }
+    boolean infiniband = active().stream().anyMatch(link -> !link.ethernet());
+    return links().stream().filter(link -> !infiniband || !link.ethernet()).toList();
+  }
+
+  /** The ports that the job would send over. */
   public List<Link> selected() {
     return allowed().stream().filter(Link::active).toList();
   }
@@ -116,6 +134,7 @@ public record Network(Node node) {
     }
     boolean broken = node.libraries().links().stream().anyMatch(this::breaksPlugin);
     if (broken
+        || verbsPlugin().isPresent()
         || demands("Socket")
         || (node.plugin().isEmpty() && node.libraries().absence(Names.NCCL_NET).isPresent())) {
       return Optional.of("Socket");
@@ -123,10 +142,18 @@ public record Network(Node node) {
     return node.plugin().map(plugin -> "Libfabric");
   }
 
+  /** HPC-X's plugin, as in NVIDIA's images, where it is the only one. It knows no libfabric. */
+  public Optional<String> verbsPlugin() {
+    return node.plugin()
+        .filter(plugin -> plugin.name().equals(Names.NCCL_NET))
+        .map(Component::path)
+        .filter(path -> path.contains("/nccl_rdma_sharp_plugin/"));
+  }
+
   public boolean breaksPlugin(LinkFault link) {
     String module = link.module();
     return module != null
-        && (Words.fileName(module).contains("ccl-net")
+        && (Paths.name(module).contains("ccl-net")
             || node.plugin().map(Component::path).filter(module::equals).isPresent());
   }
 

@@ -5,6 +5,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.SortedSet;
 import java.util.TreeSet;
+import stackprint.internal.model.AllowList;
 import stackprint.internal.model.Component;
 import stackprint.internal.model.Gpu;
 import stackprint.internal.model.Hardware;
@@ -152,6 +153,11 @@ public final class Node {
     return anyProgram() || unfollowed() || uses(names);
   }
 
+  /** Whether it is PyTorch or Paddle, which map far more than they call. */
+  public boolean isFramework() {
+    return uses(Names.PYTORCH, Names.PADDLE);
+  }
+
   public boolean readsNccl() {
     return view() == View.LOGGED || mayUse(Names.NCCL, Names.RCCL);
   }
@@ -159,7 +165,7 @@ public final class Node {
   /** Whether NCCL will start. A framework maps it on CPU nodes too, and never calls it there. */
   public boolean runsNccl() {
     if (uses(Names.NCCL, Names.RCCL)) {
-      return !(lacksGpus() && uses(Names.PYTORCH, Names.PADDLE));
+      return !(seesNoGpu() && isFramework());
     }
     return view() == View.LOGGED
         || ((anyProgram() || unfollowed())
@@ -168,7 +174,7 @@ public final class Node {
 
   /** Whether the job will, or on a host any job would, start CUDA. */
   public boolean runsCuda() {
-    if (lacksGpus() || (!gpus().isEmpty() && !gpus().get(0).vendor().equals("nvidia"))) {
+    if (seesNoGpu() || (!gpus().isEmpty() && !gpus().get(0).vendor().equals("nvidia"))) {
       return false;
     }
     return view() == View.HOST || anyProgram() || uses(NEED_CUDA.toArray(String[]::new));
@@ -176,7 +182,7 @@ public final class Node {
 
   /** A framework built with MPI maps it, and seldom calls it. */
   public boolean callsMpi() {
-    return uses(Names.OPENMPI, Names.MPICH) && !uses(Names.PYTORCH, Names.PADDLE);
+    return uses(Names.OPENMPI, Names.MPICH) && !isFramework();
   }
 
   /** NCCL's network plugin, of any make. */
@@ -191,8 +197,8 @@ public final class Node {
   /** How many of them a process of the job sees. */
   public int visibleGpus() {
     int most = -1;
-    for (String devices : ownValues("CUDA_VISIBLE_DEVICES")) {
-      most = Math.max(most, devices.isEmpty() ? 0 : devices.split(",").length);
+    for (String devices : ownValues(AllowList.DEVICES)) {
+      most = Math.max(most, AllowList.hidesAll(devices) ? 0 : devices.split(",").length);
     }
     // A history keeps no per-rank variables, so there a job is known to have only one of them.
     int all = step.identities().isEmpty() ? Math.min(1, gpus().size()) : gpus().size();
@@ -204,6 +210,19 @@ public final class Node {
     return hardware().gpus() != null
         && gpus().isEmpty()
         && component(Names.NVIDIA_DRIVER).isEmpty();
+  }
+
+  /** Whether it has none, or the job has hidden them all from itself. */
+  public boolean seesNoGpu() {
+    return lacksGpus()
+        || variables().value(AllowList.DEVICES).filter(AllowList::hidesAll).isPresent();
+  }
+
+  /** A sentence for a fault in how settings fit this node, where jobs may run on others. */
+  public String elsewhere() {
+    return anyProgram() && lacksGpus() && ownValues("SLURM_STEP_NUM_NODES").isEmpty() && !hasPeers()
+        ? "This node has no GPU. If it is a login node, check a compute node with srun."
+        : "";
   }
 
   public SortedSet<String> gpuModels() {

@@ -102,21 +102,8 @@ public final class Words {
     return line.file() + ":" + line.line();
   }
 
-  public static String fileName(String path) {
-    return path.substring(path.lastIndexOf('/') + 1);
-  }
-
   public static String folder(String path) {
     int slash = path.lastIndexOf('/');
     return slash <= 0 ? path : path.substring(0, slash);
-  }
-
-  public static String bytes(long size) {
-    for (int shift = 30; shift > 0; shift -= 10) {
-      if (size >= 1L << shift && (shift < 30 || size % (1L << shift) == 0)) {
-        return (size >> shift) + " " + "KMG".charAt(shift / 10 - 1) + "iB";
-      }
-    }
-    return size + " bytes";
   }
 }

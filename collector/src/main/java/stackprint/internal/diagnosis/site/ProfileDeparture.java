@@ -10,28 +10,13 @@ import stackprint.internal.diagnosis.rule.Node;
 import stackprint.internal.diagnosis.rule.SettingRule;
 import stackprint.internal.diagnosis.rule.Variables;
 import stackprint.internal.diagnosis.rule.Words;
+import stackprint.internal.model.AllowList;
 import stackprint.internal.model.Severity;
 import stackprint.internal.model.View;
 
 /** The job's variables depart from a profile. */
 public record ProfileDeparture(Optional<Profile> profile, Severity severity)
     implements SettingRule {
-  /**
-   * A fingerprint records these whenever they are set. Any other that it lacks may be set all the
-   * same.
-   */
-  static final List<String> RECORDED =
-      List.of(
-          "NCCL_",
-          "RCCL_",
-          "OFI_NCCL_",
-          "TORCH_NCCL_",
-          "FI_",
-          "UCX_",
-          "CUDA_CACHE_DISABLE",
-          "HSA_FORCE_FINE_GRAIN_PCIE",
-          "MPICH_GPU_SUPPORT_ENABLED");
-
   @Override
   public List<Fault> faults(Node node) {
     if (profile.isEmpty() || !node.readsNccl() || node.view() == View.LOGGED) {
@@ -44,8 +29,8 @@ public record ProfileDeparture(Optional<Profile> profile, Severity severity)
       String name = advice.name();
       Optional<String> actual =
           variables.value(name).or(() -> node.ownValues(name).stream().findFirst());
-      if ((actual.isPresent() || RECORDED.stream().anyMatch(name::startsWith))
-          && !follows(advice, actual)) {
+      // A variable that no stack records may be set all the same.
+      if ((actual.isPresent() || AllowList.isInStack(name)) && !follows(advice, actual)) {
         departures.add(
             actual.isEmpty()
                 ? Words.setting(name, Objects.requireNonNull(advice.value())) + " is not set"

@@ -122,7 +122,7 @@ public final class AlgorithmUnavailable implements SettingRule {
     // A framework broadcasts its weights as it starts; a benchmark may call AllReduce alone.
     boolean certain =
         collectives.size() == COLLECTIVES.size()
-            || (collectives.contains("Broadcast") && node.uses(Names.PYTORCH, Names.PADDLE));
+            || (collectives.contains("Broadcast") && node.isFramework());
     Variables variables = node.variables();
     String perCollective =
         name.equals(ALGO)

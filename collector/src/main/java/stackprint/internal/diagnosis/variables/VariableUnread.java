@@ -51,9 +51,10 @@ public final class VariableUnread implements SettingRule {
     }
     Variables variables = node.variables();
     boolean both = variables.isSet(successor);
+    // PyTorch still reads the old name, so a running job is not interrupted with this.
     return Optional.of(
         Fault.of(
-            both ? Severity.NOTE : Severity.WARNING,
+            both || node.view() == View.LOADED ? Severity.NOTE : Severity.WARNING,
             name
                 + " is deprecated since PyTorch 2.2, in favour of "
                 + successor
@@ -75,7 +76,7 @@ public final class VariableUnread implements SettingRule {
       }
     }
     for (Reading reading : readings) {
-      if (node.uses(reading.reader()) && !(node.lacksGpus() && !node.runsNccl())) {
+      if (node.uses(reading.reader()) && !(node.seesNoGpu() && !node.runsNccl())) {
         return Optional.of(fault(node, reading));
       }
     }

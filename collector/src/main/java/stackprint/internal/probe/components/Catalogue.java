@@ -6,10 +6,10 @@ import java.util.Objects;
 import java.util.Optional;
 import stackprint.internal.model.Component;
 import stackprint.internal.model.Names;
+import stackprint.internal.model.Paths;
 import stackprint.internal.model.Via;
 import stackprint.internal.probe.elf.Fatbin;
 import stackprint.internal.probe.elf.Library;
-import stackprint.internal.probe.files.Paths;
 import stackprint.internal.probe.files.Unreadable;
 
 /** The components that are libraries. To add one, add its name to {@link Names} and a row here. */

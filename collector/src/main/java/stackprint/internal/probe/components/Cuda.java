@@ -8,9 +8,9 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import stackprint.internal.model.Build;
 import stackprint.internal.model.Feature;
+import stackprint.internal.model.Paths;
 import stackprint.internal.model.Version;
 import stackprint.internal.probe.elf.Library;
-import stackprint.internal.probe.files.Paths;
 import stackprint.internal.probe.files.Unreadable;
 
 /** NVIDIA's libraries. Most keep their version only in the name of the real file. */

@@ -9,11 +9,11 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import stackprint.internal.model.Component;
 import stackprint.internal.model.Names;
+import stackprint.internal.model.Paths;
 import stackprint.internal.model.Version;
 import stackprint.internal.model.Via;
 import stackprint.internal.probe.elf.Library;
 import stackprint.internal.probe.files.Entry;
-import stackprint.internal.probe.files.Paths;
 import stackprint.internal.probe.files.Root;
 import stackprint.internal.probe.files.Unreadable;
 

@@ -9,11 +9,11 @@ import java.util.regex.Matcher;
 import org.jspecify.annotations.Nullable;
 import stackprint.internal.model.Build;
 import stackprint.internal.model.Feature;
+import stackprint.internal.model.Paths;
 import stackprint.internal.model.Version;
 import stackprint.internal.probe.elf.Fatbin;
 import stackprint.internal.probe.elf.Library;
 import stackprint.internal.probe.elf.Rodata;
-import stackprint.internal.probe.files.Paths;
 import stackprint.internal.probe.files.Unreadable;
 
 /** NCCL, RCCL and their plugins. */

@@ -6,9 +6,9 @@ import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import stackprint.internal.model.Paths;
 import stackprint.internal.model.Version;
 import stackprint.internal.probe.elf.Library;
-import stackprint.internal.probe.files.Paths;
 import stackprint.internal.probe.files.Root;
 import stackprint.internal.probe.files.Unreadable;
 

@@ -2,8 +2,8 @@ package stackprint.internal.probe.elf;
 
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import stackprint.internal.model.Paths;
 import stackprint.internal.probe.files.Entry;
-import stackprint.internal.probe.files.Paths;
 import stackprint.internal.probe.files.Root;
 import stackprint.internal.probe.files.Unreadable;
 

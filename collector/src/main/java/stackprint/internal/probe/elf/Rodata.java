@@ -47,10 +47,6 @@ public final class Rodata {
     }
   }
 
-  public boolean isEmpty() {
-    return spans.isEmpty();
-  }
-
   private interface Search {
     /** Adds the hits that start from {@code from} and before {@code to}. */
     void in(String text, int from, int to, List<String> hits);

@@ -17,6 +17,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import stackprint.internal.model.BadInput;
+import stackprint.internal.model.Paths;
 import stackprint.internal.model.Unknown;
 
 /**

@@ -21,6 +21,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import stackprint.internal.model.BadInput;
+import stackprint.internal.model.Paths;
 
 /**
  * A .sqsh or .sif image, read through {@code unsquashfs} with no mount and no root. Images run to

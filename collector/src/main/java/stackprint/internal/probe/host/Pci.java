@@ -8,9 +8,9 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import stackprint.internal.model.Hardware;
+import stackprint.internal.model.Paths;
 import stackprint.internal.probe.files.Entry;
 import stackprint.internal.probe.files.Numbers;
-import stackprint.internal.probe.files.Paths;
 import stackprint.internal.probe.files.Root;
 import stackprint.internal.probe.files.Unreadable;
 

@@ -3,9 +3,9 @@ package stackprint.internal.probe.loader;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import stackprint.internal.model.Paths;
 import stackprint.internal.model.Via;
 import stackprint.internal.probe.elf.Library;
-import stackprint.internal.probe.files.Paths;
 
 /** A file in a process: the program, or a library. */
 public final class Loaded {

@@ -8,7 +8,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import stackprint.internal.probe.files.Paths;
+import stackprint.internal.model.Paths;
 import stackprint.internal.probe.files.Root;
 
 /** Which frameworks a Python program imports, told from its text and that of its own modules. */
@@ -24,6 +24,7 @@ final class Imports {
   private final Root root;
   private final List<String> frameworks;
   private final Set<String> found = new LinkedHashSet<>();
+  private final Set<String> extras = new LinkedHashSet<>();
   private final Set<String> seen = new HashSet<>();
 
   private Imports(Python python, List<String> frameworks) {
@@ -40,9 +41,8 @@ final class Imports {
     for (String script : python.scripts()) {
       whole &= imports.read(script);
     }
-    return whole || !imports.found.isEmpty()
-        ? Optional.of(List.copyOf(imports.found))
-        : Optional.empty();
+    Set<String> loaded = imports.found.isEmpty() ? imports.extras : imports.found;
+    return whole || !loaded.isEmpty() ? Optional.of(List.copyOf(loaded)) : Optional.empty();
   }
 
   private boolean read(String file) {
@@ -107,7 +107,8 @@ final class Imports {
 
   /**
    * An installed package, such as lightning, is taken to import the first framework that it
-   * requires.
+   * requires. One that it offers as an extra, as transformers does, counts only where nothing else
+   * brings in a framework.
    */
   private void addRequirements(String site, String top) {
     String start = top.toLowerCase(Locale.ROOT);
@@ -116,18 +117,21 @@ final class Imports {
       if (name.endsWith(".dist-info")
           && (lower.startsWith(start + "-") || lower.startsWith(start + "_"))) {
         String metadata = root.text(site + "/" + name + "/METADATA", MOST_BYTES).orElse("");
-        frameworks.stream()
-            .filter(
-                framework ->
-                    Pattern.compile(
-                            "(?m)^Requires-Dist: "
-                                + framework
-                                + "(?:paddle[\\w-]*)?(?![\\w-])(?!.*extra == .(?:test|dev|doc))")
-                        .matcher(metadata)
-                        .find())
-            .findFirst()
-            .ifPresent(found::add);
+        required(metadata, "")
+            .ifPresentOrElse(
+                found::add, () -> required(metadata, "(?:test|dev|doc)").ifPresent(extras::add));
       }
     }
+  }
+
+  /**
+   * The first framework among the requirements, but for those of the extras whose names start so.
+   */
+  private Optional<String> required(String metadata, String extra) {
+    String rest = "(?:paddle[\\w-]*)?(?![\\w-])(?!.*extra == ." + extra + ")";
+    return frameworks.stream()
+        .filter(
+            name -> Pattern.compile("(?m)^Requires-Dist: " + name + rest).matcher(metadata).find())
+        .findFirst();
   }
 }

@@ -7,10 +7,10 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import stackprint.internal.model.BadInput;
+import stackprint.internal.model.Paths;
 import stackprint.internal.probe.elf.ElfFile;
 import stackprint.internal.probe.elf.Library;
 import stackprint.internal.probe.files.Entry;
-import stackprint.internal.probe.files.Paths;
 import stackprint.internal.probe.files.Unreadable;
 import stackprint.internal.probe.settings.Context;
 

@@ -4,10 +4,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import stackprint.internal.model.Paths;
 import stackprint.internal.probe.components.Catalogue;
 import stackprint.internal.probe.components.Kind;
 import stackprint.internal.probe.components.Wheels;
-import stackprint.internal.probe.files.Paths;
 import stackprint.internal.probe.files.Root;
 
 /** The libraries that importing a framework opens, in its order. */
@@ -27,11 +29,15 @@ public final class PythonLoads {
               List.of(
                   "jax_plugins/xla_cuda13/xla_cuda_plugin.",
                   "jax_plugins/xla_cuda12/xla_cuda_plugin."),
-          "cupy", List.of("cupy_backends/cuda/api/runtime.", "cupy_backends/cuda/libs/nccl."),
+          "cupy", List.of("cupy_backends/cuda/api/runtime."),
           "mpi4py", List.of("mpi4py/MPI.cpython", "mpi4py/MPI.abi3"));
 
   private static final List<String> FRAMEWORKS =
       List.of("torch", "paddle", "jax", "cupy", "mpi4py");
+
+  /** From 4.1, mpi4py's wheels open the first of these, and then the module that fits it. */
+  private static final List<String> MPI_NAMES =
+      List.of("libmpi.so", "libmpi.so.12", "libmpi.so.40");
 
   private final Python python;
   private final Root root;
@@ -41,8 +47,13 @@ public final class PythonLoads {
     this.root = python.root();
   }
 
-  /** Where there is no script to read, the first framework that is installed is assumed. */
-  public List<String> files() {
+  /**
+   * Paths, or names for the loader. Where there is no script to read, the first framework that is
+   * installed is assumed.
+   *
+   * @param exists whether the interpreter could open a path or a name
+   */
+  public List<String> files(Predicate<String> exists) {
     List<String> imported =
         Imports.of(python, FRAMEWORKS)
             .orElseGet(
@@ -50,8 +61,20 @@ public final class PythonLoads {
     List<String> files = new ArrayList<>();
     for (String framework : imported) {
       site(framework).ifPresent(site -> addFiles(framework, site, files));
+      site(framework)
+          .filter(site -> root.has(site + "/" + framework + "/_mpiabi.py"))
+          .flatMap(site -> mpi(site, exists))
+          .ifPresent(files::add);
     }
     return files;
+  }
+
+  /** The environment's own lib folder comes before the loader's search. */
+  private static Optional<String> mpi(String site, Predicate<String> exists) {
+    String lib = Paths.parent(Paths.parent(site));
+    return Stream.concat(MPI_NAMES.stream().map(name -> lib + "/" + name), MPI_NAMES.stream())
+        .filter(exists)
+        .findFirst();
   }
 
   private Optional<String> site(String framework) {

@@ -2,7 +2,7 @@ package stackprint.internal.probe.settings;
 
 import java.util.Map;
 import java.util.Optional;
-import stackprint.internal.probe.files.Paths;
+import stackprint.internal.model.Paths;
 import stackprint.internal.probe.files.Root;
 
 /**

@@ -12,15 +12,16 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import stackprint.internal.config.Config;
+import stackprint.internal.model.AllowList;
 import stackprint.internal.model.ConfLine;
 import stackprint.internal.model.Digest;
 import stackprint.internal.model.Launch;
 import stackprint.internal.model.Limits;
 import stackprint.internal.model.NamedFile;
+import stackprint.internal.model.Paths;
 import stackprint.internal.model.Settings;
 import stackprint.internal.probe.files.Entry;
 import stackprint.internal.probe.files.Numbers;
-import stackprint.internal.probe.files.Paths;
 import stackprint.internal.probe.files.Unreadable;
 
 /** Gathers what a job tells its libraries, and the limits that it runs under. */
@@ -51,7 +52,7 @@ public final class JobSettings {
       @Nullable String program,
       @Nullable String unfollowed,
       @Nullable String image) {
-    Map<String, String> variables = Variables.ofStack(job.environment());
+    Map<String, String> variables = AllowList.ofStack(job.environment());
     Settings told = new Settings(variables, conf, Map.of(), Limits.UNKNOWN, Launch.UNKNOWN);
     Map<String, NamedFile> files = new HashMap<>();
     for (List<String> names : List.of(XML_FILES, OTHER_FILES)) {
@@ -109,7 +110,7 @@ public final class JobSettings {
   private static @Nullable String image(Context job) {
     for (String name : IMAGE_VARIABLES) {
       if (!job.variable(name).isEmpty()) {
-        return Variables.shown(name, job.variable(name));
+        return AllowList.shown(name, job.variable(name));
       }
     }
     return null;
@@ -132,9 +133,9 @@ public final class JobSettings {
     if (set.containsKey("SLURM_MPI_TYPE")) {
       return job.variable("SLURM_MPI_TYPE");
     }
-    String file = Config.slurmConf(set);
-    return job.root()
-        .text(job.path(file), 1 << 20)
+    return Config.slurmConfs(set).stream()
+        .flatMap(file -> job.root().text(job.path(file), 1 << 20).stream())
+        .findFirst()
         .map(text -> Pattern.compile("(?im)^\\s*MpiDefault\\s*=\\s*(\\w+)").matcher(text))
         .filter(Matcher::find)
         .map(found -> found.group(1))

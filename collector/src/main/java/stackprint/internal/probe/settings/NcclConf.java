@@ -4,9 +4,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+import stackprint.internal.model.AllowList;
 import stackprint.internal.model.ConfLine;
+import stackprint.internal.model.Paths;
 import stackprint.internal.model.Version;
-import stackprint.internal.probe.files.Paths;
 import stackprint.internal.probe.files.Root;
 
 /** The nccl.conf files, read exactly as one release of NCCL reads them. */
@@ -69,7 +70,7 @@ public final class NcclConf {
                 file,
                 number,
                 name,
-                equals < 0 ? null : Variables.shown(meant.get(), cut(line.substring(equals + 1)))));
+                equals < 0 ? null : AllowList.shown(meant.get(), cut(line.substring(equals + 1)))));
       }
     }
   }
@@ -79,7 +80,7 @@ public final class NcclConf {
     if (name.replace("\uFEFF", "").strip().startsWith("#")) {
       return Optional.empty();
     }
-    return Stream.of(name.split("\\W+")).filter(Variables::isRecorded).findFirst();
+    return Stream.of(name.split("\\W+")).filter(AllowList::isRecorded).findFirst();
   }
 
   private static String cut(String text) {

@@ -1,4 +1,4 @@
-package stackprint.internal.probe.files;
+package stackprint.internal.model;
 
 /** Paths as the job sees them. They are text: most are not paths on this machine. */
 public final class Paths {

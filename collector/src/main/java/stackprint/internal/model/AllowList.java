@@ -1,16 +1,16 @@
-package stackprint.internal.probe.settings;
+package stackprint.internal.model;
 
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
-import stackprint.internal.model.Digest;
-import stackprint.internal.model.Spelling;
-import stackprint.internal.model.Table;
 
 /** The allow-list. What it does not name never leaves the node. */
-public final class Variables {
+public final class AllowList {
+  public static final String DEVICES = "CUDA_VISIBLE_DEVICES";
+
   private static final int LONGEST_VALUE = 8192;
   private static final int LONGEST_NAME = 128;
   private static final int MOST = 512;
@@ -33,11 +33,11 @@ public final class Variables {
 
   private static final List<Rule> RULES = rules();
 
-  private Variables() {}
+  private AllowList() {}
 
   private static List<Rule> rules() {
     List<Rule> rules = new ArrayList<>();
-    for (Table.Row row : Table.read(Variables.class, "recorded-variables.tsv")) {
+    for (Table.Row row : Table.read(AllowList.class, "recorded-variables.tsv")) {
       String name = row.get("name").toUpperCase(Locale.ROOT);
       rules.add(
           new Rule(
@@ -70,9 +70,23 @@ public final class Variables {
     return kept(name) != Kept.NEVER;
   }
 
-  /** Those that equal nodes have in common. */
+  public static boolean isInStack(String name) {
+    return kept(name) == Kept.STACK;
+  }
+
+  /** Whether this value of CUDA_VISIBLE_DEVICES leaves a process no GPU. */
+  public static boolean hidesAll(String devices) {
+    return Set.of("", "-1", "NoDevFiles").contains(devices);
+  }
+
+  /** Those that equal nodes have in common. Which GPUs a rank has is not, but having none is. */
   public static Map<String, String> ofStack(Map<String, String> environment) {
-    return select(environment, false);
+    Map<String, String> stack = select(environment, false);
+    String devices = environment.get(DEVICES);
+    if (devices != null && hidesAll(devices)) {
+      stack.put(DEVICES, devices);
+    }
+    return stack;
   }
 
   /** Those that differ by rank, node or run. */
@@ -94,7 +108,7 @@ public final class Variables {
   /**
    * A value as it is recorded: with no password in a URL, and with a digest for what is cut off.
    */
-  static String shown(String name, String value) {
+  public static String shown(String name, String value) {
     if (kept(name) == Kept.HASHED) {
       return "sha256:" + Digest.of(value).brief();
     }

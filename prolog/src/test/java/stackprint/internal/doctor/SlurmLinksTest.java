@@ -1,0 +1,34 @@
+package stackprint.internal.doctor;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import stackprint.internal.config.Config;
+import stackprint.internal.model.Verdict;
+import stackprint.internal.slurm.Slurm;
+
+/** Forms of later releases, which the lab's Slurm does not print. */
+class SlurmLinksTest {
+  @ParameterizedTest
+  @CsvSource({
+    "prolog, ours, OK",
+    "prolog[1], ours, OK",
+    "prolog, gone, ERROR",
+    "prolog, (null), ERROR"
+  })
+  void aHookMayBeOneOfSeveralAndLieBesideSlurmConf(
+      String key, String value, Verdict verdict, @TempDir Path folder) throws IOException {
+    Files.writeString(folder.resolve("ours"), "/etc/stackprint/prolog")
+        .toFile()
+        .setExecutable(true);
+    Slurm slurm = new Slurm(Config.DEFAULTS, Map.of("SLURM_CONF", folder + "/slurm.conf"));
+    assertThat(new SlurmLinks(slurm, Map.of(key, value)).hook("Prolog").verdict())
+        .isEqualTo(verdict);
+  }
+}
