@@ -138,18 +138,6 @@ public final class Reports {
         null, null, null, View.HOST, 0, taken, stack.digest(), document(View.HOST, stack));
   }
 
-  public static Sample byDigest(Sample sample) {
-    return new Sample(
-        sample.run(),
-        sample.step(),
-        sample.stepNodes(),
-        sample.view(),
-        sample.number(),
-        sample.taken(),
-        sample.digest(),
-        null);
-  }
-
   public static Delivery from(String node, Sample... samples) {
     return from(node, List.of(samples), List.of());
   }

@@ -169,7 +169,14 @@ class ControlsTest {
               "spool ok",
               "server ok");
 
-      assertThat(nodes.on(0, "mkdir /opt/other; cp $SLURM_CONF /opt/other; SLURM_CONF=/opt/other/slurm.conf " + STACKPRINT + "doctor").out())
+      assertThat(
+              nodes
+                  .on(
+                      0,
+                      "mkdir /opt/other; cp $SLURM_CONF /opt/other; SLURM_CONF=/opt/other/slurm.conf "
+                          + STACKPRINT
+                          + "doctor")
+                  .out())
           .contains("the watcher obeys " + nodes.lab.folder.resolve("stackprint.conf"));
 
       nodes.configure(
@@ -187,7 +194,8 @@ class ControlsTest {
       assertThat(broken.exit()).isEqualTo(2);
       assertThat(broken.out())
           .contains(
-              "Fix: rm ", "SkipPartitions names nosuch, but Slurm has",
+              "Fix: rm ",
+              "SkipPartitions names nosuch, but Slurm has",
               "a job's user cannot run",
               "Fix: add this line to it: /opt/stackprint/hooks/prolog",
               "Slurm will drain this node",

@@ -41,6 +41,8 @@ class PackagesTest {
     bash("ls -lR --full-time tar | cmp - before").ok();
     assertThat(bash("zcat tar/share/man/man1/stackprint.1.gz").ok())
         .contains(".SS doctor", "\\-\\-redact", ".SH EXIT STATUS");
+    assertThat(bash("zcat tar/share/man/man5/stackprint.conf.5.gz").ok())
+        .contains("\n.B ExchangeLimit=10\n");
     assertThat(
             bash("bash -c 'source tar/share/bash-completion/completions/stackprint; complete -p stackprint'")
                 .ok())

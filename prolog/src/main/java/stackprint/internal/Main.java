@@ -9,7 +9,7 @@ import java.io.PrintWriter;
 import java.util.Map;
 import stackprint.internal.cli.Cli;
 import stackprint.internal.cli.Terminal;
-import stackprint.internal.model.Stack;
+import stackprint.internal.model.Fingerprint;
 import stackprint.internal.process.Environment;
 
 /** The {@code stackprint} command. */
@@ -17,7 +17,7 @@ public final class Main {
   private Main() {}
 
   public static void main(String[] args) {
-    Stack.warmUp();
+    Fingerprint.warmUp(true);
     Map<String, String> environment = Environment.ofCaller();
     boolean colour =
         environment.getOrDefault("NO_COLOR", "").isEmpty() && Boolean.getBoolean("stackprint.tty");

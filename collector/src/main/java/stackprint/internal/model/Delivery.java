@@ -17,6 +17,9 @@ public record Delivery(
     List<Sample> samples,
     List<Outcome> outcomes) {
 
+  /** The largest that a server takes. */
+  public static final int MAX_BYTES = 8 << 20;
+
   /**
    * The server's answer, once what it took is on disk.
    *

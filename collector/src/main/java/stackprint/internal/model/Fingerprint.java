@@ -60,14 +60,42 @@ public record Fingerprint(String node, View view, Identity identity, Stack stack
     return Json.read(Document.class, json).fingerprint();
   }
 
+  /**
+   * Sets up JSON, and SHA-256 if that will be wanted, on another core, while a short-lived JVM does
+   * the work that comes first.
+   */
+  public static void warmUp(boolean digests) {
+    Runnable work =
+        () -> {
+          Libraries some = Libraries.of(List.of(Component.of("", null, null, null)));
+          Stack stack = new Stack(Hardware.UNKNOWN, some, Settings.NONE);
+          Json.write(
+              digests
+                  ? stack.digest()
+                  : new Fingerprint("node", View.LOADED, Identity.UNKNOWN, stack).withoutDigest());
+        };
+    Thread thread = new Thread(work, "warm-up");
+    thread.setDaemon(true);
+    thread.start();
+  }
+
   public Document document() {
+    return document(stack.digest().toString());
+  }
+
+  /** For another of our own processes, which would not trust the digest anyway. */
+  public Document withoutDigest() {
+    return document(null);
+  }
+
+  private Document document(@Nullable String digest) {
     Libraries libraries = stack.libraries();
     Settings settings = stack.settings();
     return new Document(
         Json.SCHEMA,
         node,
         view,
-        stack.digest().toString(),
+        digest,
         libraries.components(),
         libraries.reachable(),
         libraries.notLoaded(),

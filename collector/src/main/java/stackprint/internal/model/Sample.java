@@ -29,4 +29,9 @@ public record Sample(
     Fields.required(taken, "taken");
     Fields.required(digest, "digest");
   }
+
+  /** Without its fingerprint, for a server that may know the digest. */
+  public Sample byDigest() {
+    return new Sample(run, step, stepNodes, view, number, taken, digest, null);
+  }
 }

@@ -1,6 +1,5 @@
 package stackprint.internal.model;
 
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,24 +22,6 @@ public final class Stack {
     this.hardware = hardware;
     this.libraries = libraries;
     this.settings = settings;
-  }
-
-  /**
-   * Sets up JSON and SHA-256 on another core, while a short-lived JVM does the work that comes
-   * first.
-   */
-  public static void warmUp() {
-    Thread thread =
-        new Thread(
-            () ->
-                new Stack(
-                        Hardware.UNKNOWN,
-                        Libraries.of(List.of(Component.of("", null, null, null))),
-                        Settings.NONE)
-                    .digest(),
-            "warm-up");
-    thread.setDaemon(true);
-    thread.start();
   }
 
   /** The digest of one of the three parts. */

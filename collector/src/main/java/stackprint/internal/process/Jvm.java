@@ -11,7 +11,7 @@ public final class Jvm {
 
   private Jvm() {}
 
-  /** The command line, to which the caller adds arguments. */
+  /** The command line, to which the caller adds arguments. bin/stackprint explains its flags. */
   public static List<String> command(Class<?> main, int heapMib) {
     List<String> command =
         new ArrayList<>(
@@ -21,6 +21,10 @@ public final class Jvm {
                 "-XX:+UseSerialGC",
                 "-XX:TieredStopAtLevel=1",
                 "-XX:-UsePerfData",
+                "-XX:+UnlockDiagnosticVMOptions",
+                "-XX:ArchiveRelocationMode=0",
+                "-XX:CompileThresholdScaling=2",
+                "-Dsun.reflect.inflationThreshold=1000",
                 "-XX:+DisableAttachMechanism",
                 "-XX:+SuppressFatalErrorMessage",
                 "-Xlog:disable",

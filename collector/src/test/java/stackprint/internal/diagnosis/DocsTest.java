@@ -3,6 +3,11 @@ package stackprint.internal.diagnosis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import stackprint.internal.config.Config;
 import stackprint.internal.diagnosis.rule.Rule;
@@ -36,5 +41,23 @@ class DocsTest {
       assertThat(Profile.named(name, Config.DEFAULTS).withTuner(true).all())
           .allMatch(advice -> AllowList.isRecorded(advice.name()) && !advice.reason().isEmpty());
     }
+  }
+
+  @Test
+  void eachMessageThatTroubleshootingExplainsIsInTheSource() throws IOException {
+    List<String> messages =
+        Files.readAllLines(Needs.checkout().resolve("docs/troubleshooting.md")).stream()
+            .filter(line -> line.startsWith("### "))
+            .map(line -> line.split("`")[1])
+            .toList();
+    StringBuilder source = new StringBuilder();
+    for (String module : List.of("collector", "prolog", "sql", "server")) {
+      try (Stream<Path> files = Files.walk(Needs.checkout().resolve(module + "/src/main/java"))) {
+        for (Path file : files.filter(Files::isRegularFile).toList()) {
+          source.append(Files.readString(file));
+        }
+      }
+    }
+    assertThat(messages).isNotEmpty().filteredOn(message -> source.indexOf(message) < 0).isEmpty();
   }
 }

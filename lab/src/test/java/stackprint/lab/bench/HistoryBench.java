@@ -23,8 +23,8 @@ import stackprint.lab.ServerProcess;
  * How fast pages and API calls are with a long history while reports arrive, and what that takes.
  */
 final class HistoryBench {
-  private static final int WARM_ROUNDS = 40;
-  private static final int ROUNDS = 40;
+  private static final int WARM_ROUNDS = 150;
+  private static final int ROUNDS = 200;
   private static final int REPORTS_EACH_TENTH = 10;
 
   /** In braces are what each call draws at random. */

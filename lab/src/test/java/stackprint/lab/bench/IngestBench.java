@@ -3,6 +3,7 @@ package stackprint.lab.bench;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -49,8 +50,13 @@ final class IngestBench {
       server.awaitReview();
       ServerBench.row(
           "Reports stored and synced each second, new connections",
-          "%,.0f a second, at %.0f us of the server's CPU each; all reviewed %.1f s after the last"
-              .formatted(ours.perSecond(), ours.cpuMicros(), (System.nanoTime() - stopped) / 1e9),
+          "%,.0f a second, at %.0f us of the server's CPU each; all reviewed %.1f s after the last; %,d jobs in %,d MiB"
+              .formatted(
+                  ours.perSecond(),
+                  ours.cpuMicros(),
+                  (System.nanoTime() - stopped) / 1e9,
+                  traffic.jobs(),
+                  Files.size(data.resolve("history.mv.db")) >> 20),
           "an empty Javalin handler: %,.0f a second, at %.0f us"
               .formatted(baseline.perSecond(), baseline.cpuMicros()),
           "at least half: %.2f".formatted(ours.perSecond() / baseline.perSecond()),
@@ -88,7 +94,7 @@ final class IngestBench {
     for (String node : nodes) {
       // The server asks the first who brings a stack for its body, and the rest send digests.
       List<Sample> samples =
-          bodies.isEmpty() ? usual : usual.stream().map(Reports::byDigest).toList();
+          bodies.isEmpty() ? usual : usual.stream().map(Sample::byDigest).toList();
       boolean stray = bodies.size() == count / 2;
       bodies.add(
           Json.write(

@@ -65,6 +65,10 @@ final class Traffic implements Iterator<String> {
     return new Delivery(Json.SCHEMA, cluster, nodes.get(0), 0L, samples, List.of());
   }
 
+  long jobs() {
+    return sent / (NODES_IN_A_JOB * ROUNDS);
+  }
+
   /** The next reports, for as long as a condition holds. */
   Iterator<String> whilst(BooleanSupplier condition) {
     return Stream.generate(this::next)

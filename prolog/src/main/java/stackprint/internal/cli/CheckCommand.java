@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
+import java.util.function.Supplier;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -17,6 +18,7 @@ import stackprint.internal.exchange.Offer;
 import stackprint.internal.exchange.Place;
 import stackprint.internal.exchange.RankLabels;
 import stackprint.internal.exchange.Team;
+import stackprint.internal.launch.Background;
 import stackprint.internal.model.BadInput;
 import stackprint.internal.model.Fingerprint;
 import stackprint.internal.model.Hostlist;
@@ -63,13 +65,13 @@ final class CheckCommand implements Callable<Integer> {
     if (timeout < 1) {
       throw new BadInput("--timeout must be at least 1 second, not " + timeout);
     }
-    Diagnosis diagnosis = report.diagnosis(terminal);
     Optional<Place> place = alone ? Optional.empty() : Place.of(terminal.environment());
     if (place.isPresent()) {
-      return together(place.get(), diagnosis);
+      return together(place.get(), report.diagnosis(terminal));
     }
-    Step step = Step.of(List.of(target.take(terminal)));
-    return report.print(terminal, diagnosis.of(widened(step)));
+    Supplier<Fingerprint> view = Background.meanwhile(() -> target.take(terminal));
+    Diagnosis diagnosis = report.diagnosis(terminal);
+    return report.print(terminal, diagnosis.of(widened(Step.of(List.of(view.get())))));
   }
 
   /**

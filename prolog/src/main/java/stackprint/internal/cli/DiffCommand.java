@@ -4,11 +4,9 @@ import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import stackprint.internal.api.Comparison;
 import stackprint.internal.api.JobText;
-import stackprint.internal.model.Json;
 
 /** Prints what changed between two jobs. */
 @Command(
@@ -29,13 +27,7 @@ final class DiffCommand implements Callable<Integer> {
   @Parameters(index = "1", arity = "0..1", paramLabel = "B", description = "The later job.")
   @Nullable String second;
 
-  @Option(
-      names = "--format",
-      paramLabel = "FORMAT",
-      description = "text (the default), json or markdown.")
-  Format format = Format.TEXT;
-
-  @Mixin HistoryOptions history = new HistoryOptions();
+  @Mixin JobOptions history = new JobOptions();
 
   DiffCommand(Terminal terminal) {
     this.terminal = terminal;
@@ -50,14 +42,8 @@ final class DiffCommand implements Callable<Integer> {
             : HistoryOptions.route(
                 "/runs/" + history.run(terminal, second) + "/changes", "against", "run:" + a);
     Comparison comparison = history.get(terminal, route, Comparison.class);
-    terminal
-        .out()
-        .print(
-            switch (format) {
-              case TEXT -> JobText.text(comparison);
-              case MARKDOWN -> JobText.markdown(comparison);
-              case JSON -> Json.pretty(comparison);
-            });
+    history.print(
+        terminal, comparison, () -> JobText.text(comparison), () -> JobText.markdown(comparison));
     return 0;
   }
 }

@@ -57,16 +57,7 @@ final class FleetCommand implements Callable<Integer> {
       description = "A UTC date, or an age such as 7d. Default: the last 30 days.")
   @Nullable String since;
 
-  @Option(names = "--until", paramLabel = "TIME", description = "The same, for the end.")
-  @Nullable String until;
-
-  @Option(
-      names = "--format",
-      paramLabel = "FORMAT",
-      description = "text (the default), json, markdown or csv.")
-  ListFormat format = ListFormat.TEXT;
-
-  @Mixin HistoryOptions history = new HistoryOptions();
+  @Mixin ListOptions history = new ListOptions();
 
   FleetCommand(Terminal terminal) {
     this.terminal = terminal;
@@ -81,7 +72,8 @@ final class FleetCommand implements Callable<Integer> {
       throw new BadInput(
           "--uses or --module goes with \"fleet users\", as in: stackprint fleet users --uses 'nccl<2.20'");
     }
-    if ((asked == Question.NODES || asked == Question.DRIFT) && (since != null || until != null)) {
+    if ((asked == Question.NODES || asked == Question.DRIFT)
+        && (since != null || history.until != null)) {
       throw new BadInput(
           "\"fleet " + Json.word(asked) + "\" tells of now, and takes no --since or --until");
     }
@@ -125,12 +117,12 @@ final class FleetCommand implements Callable<Integer> {
             "since",
             since,
             "until",
-            until,
+            history.until,
             "version",
             uses,
             "module",
             module);
-    history.print(terminal, format, route, type, table, none);
+    history.print(terminal, route, type, table, none);
   }
 
   private static Grid versions(Fleet.Versions answer) {

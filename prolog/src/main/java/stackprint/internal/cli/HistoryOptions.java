@@ -1,9 +1,7 @@
 package stackprint.internal.cli;
 
 import java.util.List;
-import java.util.Optional;
 import java.util.StringJoiner;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import stackprint.internal.api.JobList;
@@ -12,11 +10,9 @@ import stackprint.internal.client.ServerClient;
 import stackprint.internal.client.ServerFailure;
 import stackprint.internal.config.ServerKey;
 import stackprint.internal.model.BadInput;
-import stackprint.internal.model.Json;
-import stackprint.internal.text.Grid;
 
 /** The options of every command that reads the history, and its calls to the server. */
-final class HistoryOptions {
+sealed class HistoryOptions permits ListOptions, JobOptions {
   private static final String API = "/api/v1";
 
   @Option(
@@ -54,7 +50,7 @@ final class HistoryOptions {
     }
   }
 
-  private BadInput explained(Terminal terminal, ServerFailure e) {
+  BadInput explained(Terminal terminal, ServerFailure e) {
     boolean guessed = server == null && terminal.config().optional(ServerKey.SERVER).isEmpty();
     String message = String.valueOf(e.getMessage());
     return new BadInput(
@@ -62,39 +58,6 @@ final class HistoryOptions {
             + (guessed && message.endsWith("connection refused")
                 ? "; name the server with --server, or Server= in stackprint.conf"
                 : ""));
-  }
-
-  /** Prints a list in any form, and returns it unless that form is for programs. */
-  <T> Optional<T> print(
-      Terminal terminal,
-      ListFormat format,
-      String route,
-      Class<T> type,
-      Function<T, Grid> table,
-      String none) {
-    if (format == ListFormat.CSV) {
-      try {
-        terminal
-            .out()
-            .print(client(terminal).get(route + (route.endsWith("?") ? "" : "&") + "format=csv"));
-        return Optional.empty();
-      } catch (ServerFailure e) {
-        throw explained(terminal, e);
-      }
-    }
-    T answer = get(terminal, route, type);
-    if (format == ListFormat.JSON) {
-      terminal.out().print(Json.pretty(answer));
-      return Optional.empty();
-    }
-    Grid grid = table.apply(answer);
-    terminal
-        .out()
-        .print(
-            !grid.hasRows()
-                ? none + "\n"
-                : format == ListFormat.TEXT ? grid.text() : grid.markdown());
-    return Optional.of(answer);
   }
 
   /** The id of the run that is named 4211, 4211_7 or run:12. A job id stands for its newest run. */

@@ -8,7 +8,6 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import stackprint.internal.api.JobReport;
 import stackprint.internal.api.JobText;
-import stackprint.internal.model.Json;
 import stackprint.internal.model.Severity;
 import stackprint.internal.text.ReportText;
 
@@ -33,13 +32,7 @@ final class JobCommand implements Callable<Integer> {
   @Option(names = "--notes", description = "Show notes too. JSON always has them.")
   boolean notes;
 
-  @Option(
-      names = "--format",
-      paramLabel = "FORMAT",
-      description = "text (the default), json or markdown.")
-  Format format = Format.TEXT;
-
-  @Mixin HistoryOptions history = new HistoryOptions();
+  @Mixin JobOptions history = new JobOptions();
 
   JobCommand(Terminal terminal) {
     this.terminal = terminal;
@@ -58,14 +51,11 @@ final class JobCommand implements Callable<Integer> {
             .from(notes ? Severity.NOTE : Severity.WARNING)
             .coloured(terminal.colour())
             .linked(history.client(terminal).address() + page);
-    terminal
-        .out()
-        .print(
-            switch (format) {
-              case TEXT -> JobText.text(report, findings);
-              case MARKDOWN -> JobText.markdown(report, findings);
-              case JSON -> Json.pretty(report);
-            });
+    history.print(
+        terminal,
+        report,
+        () -> JobText.text(report, findings),
+        () -> JobText.markdown(report, findings));
     return 0;
   }
 }

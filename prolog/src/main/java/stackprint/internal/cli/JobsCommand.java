@@ -83,9 +83,6 @@ final class JobsCommand implements Callable<Integer> {
       description = "A date, a time, or an age such as 7d.")
   @Nullable String since;
 
-  @Option(names = "--until", paramLabel = "TIME", description = "The same, for the end.")
-  @Nullable String until;
-
   @Option(
       names = "--limit",
       paramLabel = "N",
@@ -95,13 +92,7 @@ final class JobsCommand implements Callable<Integer> {
   @Option(names = "--before", paramLabel = "PLACE", description = "Go on from where a list ended.")
   @Nullable String before;
 
-  @Option(
-      names = "--format",
-      paramLabel = "FORMAT",
-      description = "text (the default), json, markdown or csv.")
-  ListFormat format = ListFormat.TEXT;
-
-  @Mixin HistoryOptions history = new HistoryOptions();
+  @Mixin ListOptions history = new ListOptions();
 
   JobsCommand(Terminal terminal) {
     this.terminal = terminal;
@@ -109,7 +100,9 @@ final class JobsCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    boolean folded = array == null && (format == ListFormat.TEXT || format == ListFormat.MARKDOWN);
+    boolean folded =
+        array == null
+            && (history.format == ListFormat.TEXT || history.format == ListFormat.MARKDOWN);
     String route =
         HistoryOptions.route(
             "/jobs",
@@ -138,7 +131,7 @@ final class JobsCommand implements Callable<Integer> {
             "since",
             since,
             "until",
-            until,
+            history.until,
             "limit",
             limit,
             "before",
@@ -148,7 +141,7 @@ final class JobsCommand implements Callable<Integer> {
             "arrays",
             folded ? "folded" : null);
     history
-        .print(terminal, format, route, JobList.class, JobsCommand::table, "No job matches.")
+        .print(terminal, route, JobList.class, JobsCommand::table, "No job matches.")
         .map(JobList::next)
         .ifPresent(next -> terminal.complain("there are more; go on with --before " + next));
     return 0;

@@ -29,7 +29,7 @@ import stackprint.internal.api.Problem;
 import stackprint.internal.api.Token;
 import stackprint.internal.config.Config;
 import stackprint.internal.config.ServerKey;
-import stackprint.internal.launch.Deadline;
+import stackprint.internal.launch.Background;
 import stackprint.internal.model.BadInput;
 import stackprint.internal.model.Delivery;
 import stackprint.internal.model.Json;
@@ -37,8 +37,6 @@ import stackprint.internal.munge.Munge;
 
 /** Calls the server. It uses HttpURLConnection, since HttpClient takes half a second to start. */
 public final class ServerClient {
-  /** The largest report that the server takes. */
-  public static final int MAX_REPORT_BYTES = 8 << 20;
 
   private static final int MAX_ANSWER_BYTES = 64 << 20;
   private static final Set<Integer> REFUSALS = Set.of(400, 413, 422);
@@ -133,8 +131,8 @@ public final class ServerClient {
   /** Returns once the server has the report on disk. It signs with the token, or else MUNGE. */
   public Delivery.Receipt send(Delivery delivery) throws ServerFailure {
     byte[] body = Json.write(delivery).getBytes(UTF_8);
-    if (body.length > MAX_REPORT_BYTES) {
-      String limit = (MAX_REPORT_BYTES >> 20) + " MiB";
+    if (body.length > Delivery.MAX_BYTES) {
+      String limit = (Delivery.MAX_BYTES >> 20) + " MiB";
       throw failure("the report is larger than the limit of " + limit, true, 0);
     }
     return parsed(Delivery.Receipt.class, call("/api/v1/reports", body));
@@ -165,7 +163,7 @@ public final class ServerClient {
   /** A socket's timeouts bound neither a write nor a name look-up, so a thread does the call. */
   private String call(String route, byte @Nullable [] body) throws ServerFailure {
     FutureTask<Answer> task = new FutureTask<>(() -> signed(route, body));
-    Deadline.daemon("server-call", task).start();
+    Background.daemon("server-call", task).start();
     try {
       Answer answer = task.get(deadline.toMillis(), TimeUnit.MILLISECONDS);
       if (answer.status() != HttpURLConnection.HTTP_OK) {

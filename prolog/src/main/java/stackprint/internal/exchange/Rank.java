@@ -17,7 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import stackprint.internal.job.Crew;
 import stackprint.internal.job.JobProcesses;
-import stackprint.internal.launch.Deadline;
+import stackprint.internal.launch.Background;
 import stackprint.internal.launch.Frames;
 import stackprint.internal.launch.Installation;
 import stackprint.internal.model.Fingerprint;
@@ -95,7 +95,7 @@ public final class Rank {
   private Optional<Bundle> fromWatcher() {
     Path socket = Installation.runFolder(environment).resolve(Question.SOCKET);
     try {
-      return Deadline.within(
+      return Background.within(
           WATCHER_PATIENCE,
           () -> {
             try (SocketChannel watcher = SocketChannel.open(UnixDomainSocketAddress.of(socket))) {

@@ -8,7 +8,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import org.jspecify.annotations.Nullable;
-import stackprint.internal.launch.Deadline;
+import stackprint.internal.launch.Background;
 import stackprint.internal.mpi.MpiSetup;
 import stackprint.internal.mpi.Ranks;
 
@@ -20,7 +20,7 @@ public final class Team {
   private static final Duration LAST_WORDS = Duration.ofSeconds(2);
 
   private final ExecutorService thread =
-      Executors.newSingleThreadExecutor(work -> Deadline.daemon("ranks", work));
+      Executors.newSingleThreadExecutor(work -> Background.daemon("ranks", work));
   private volatile @Nullable Ranks ranks;
   private volatile boolean inCall;
 
@@ -64,17 +64,17 @@ public final class Team {
       return;
     }
     try {
-      if (Deadline.within(LAST_WORDS, MpiSetup::hangUp)) {
+      if (Background.within(LAST_WORDS, MpiSetup::hangUp)) {
         return;
       }
-      Deadline.pause(LAST_WORDS.toMillis());
+      Background.pause(LAST_WORDS.toMillis());
     } catch (IOException e) {
       return;
     }
   }
 
   private <T> T call(Duration patience, Callable<T> work) throws IOException {
-    return Deadline.await(
+    return Background.await(
         patience,
         thread.submit(
             () -> {

@@ -43,7 +43,7 @@ public record Child(int exit, List<String> lines) {
     try {
       Process started = builder.start();
       process = started;
-      return Deadline.within(limit, () -> finished(started, taker));
+      return Background.within(limit, () -> finished(started, taker));
     } catch (IOException e) {
       if (process != null) {
         process.descendants().forEach(ProcessHandle::destroyForcibly);

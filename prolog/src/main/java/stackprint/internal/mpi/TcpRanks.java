@@ -18,7 +18,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
-import stackprint.internal.launch.Deadline;
+import stackprint.internal.launch.Background;
 import stackprint.internal.model.Digest;
 import stackprint.internal.model.Fingerprint;
 
@@ -100,7 +100,7 @@ public final class TcpRanks implements Ranks {
         if (System.nanoTime() > end) {
           throw new IOException("rank 0 does not answer at " + host + ":" + port, e);
         }
-        Deadline.pause(RETRY_MILLIS);
+        Background.pause(RETRY_MILLIS);
       }
     }
   }

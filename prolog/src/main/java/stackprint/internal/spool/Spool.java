@@ -18,7 +18,6 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import stackprint.internal.client.ServerClient;
 import stackprint.internal.config.TypedFile;
 import stackprint.internal.model.BadInput;
 import stackprint.internal.model.Delivery;
@@ -115,7 +114,7 @@ public final class Spool {
         byte[] json =
             inMemory.containsKey(name)
                 ? inMemory.get(name)
-                : TypedFile.bytes(folder.resolve(name), ServerClient.MAX_REPORT_BYTES);
+                : TypedFile.bytes(folder.resolve(name), Delivery.MAX_BYTES);
         entries.add(new Entry(name, Json.read(Delivery.class, json)));
         taken += json.length;
       } catch (BadInput e) {

@@ -132,7 +132,7 @@ public final class Uploader {
         deliveries.stream().flatMap(delivery -> delivery.samples().stream()).toList();
     List<Outcome> outcomes =
         deliveries.stream().flatMap(delivery -> delivery.outcomes().stream()).toList();
-    List<Sample> bare = samples.stream().map(Uploader::withoutBody).toList();
+    List<Sample> bare = samples.stream().map(Sample::byDigest).toList();
     List<Digest> missing =
         client
             .send(new Delivery(Json.SCHEMA, first.cluster(), first.node(), dropped, bare, outcomes))
@@ -143,18 +143,5 @@ public final class Uploader {
       client.send(
           new Delivery(Json.SCHEMA, first.cluster(), first.node(), dropped, whole, List.of()));
     }
-  }
-
-  @SuppressWarnings("NullAway") // It misses the annotation on a nested type in another module.
-  private static Sample withoutBody(Sample sample) {
-    return new Sample(
-        sample.run(),
-        sample.step(),
-        sample.stepNodes(),
-        sample.view(),
-        sample.number(),
-        sample.taken(),
-        sample.digest(),
-        null);
   }
 }

@@ -17,7 +17,7 @@ import java.util.Collection;
 import java.util.concurrent.Semaphore;
 import jdk.net.ExtendedSocketOptions;
 import stackprint.internal.exchange.Question;
-import stackprint.internal.launch.Deadline;
+import stackprint.internal.launch.Background;
 import stackprint.internal.launch.Frames;
 import stackprint.internal.model.BadInput;
 import stackprint.internal.model.Json;
@@ -49,11 +49,11 @@ final class Desk {
       seats.acquireUninterruptibly();
       try {
         SocketChannel rank = door.accept();
-        Deadline.daemon("desk", () -> serve(rank)).start();
+        Background.daemon("desk", () -> serve(rank)).start();
       } catch (IOException e) {
         Log.say("a rank could not be let in: " + BadInput.cause(e));
         seats.release();
-        Deadline.pause(1000);
+        Background.pause(1000);
       }
     }
   }
@@ -61,7 +61,7 @@ final class Desk {
   private void serve(SocketChannel rank) {
     try (rank) {
       byte[] asked =
-          Deadline.within(
+          Background.within(
               PATIENCE, () -> Channels.newInputStream(rank).readNBytes(MAX_QUESTION_BYTES));
       Question question = Json.read(Question.class, asked);
       UserPrincipal asker = rank.getOption(ExtendedSocketOptions.SO_PEERCRED).user();
@@ -70,7 +70,7 @@ final class Desk {
             && !job.ticket().closed()
             && asker.equals(owner(job))) {
           ByteBuffer answer = ByteBuffer.wrap(Frames.pack(job.answer(question)));
-          Deadline.within(PATIENCE, () -> rank.write(answer));
+          Background.within(PATIENCE, () -> rank.write(answer));
           return;
         }
       }

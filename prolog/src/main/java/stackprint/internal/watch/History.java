@@ -5,7 +5,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import stackprint.internal.launch.Deadline;
+import stackprint.internal.launch.Background;
 import stackprint.internal.model.Delivery;
 import stackprint.internal.model.Fingerprint;
 import stackprint.internal.model.Hostlist;
@@ -70,7 +70,7 @@ final class History {
     Run ended = ticket.ended();
     boolean known = false;
     for (int i = 0; speaksForJob() && i < ASK_AGAIN_SECONDS.size(); i++) {
-      Deadline.pause(ASK_AGAIN_SECONDS.get(i) * 1000L);
+      Background.pause(ASK_AGAIN_SECONDS.get(i) * 1000L);
       Optional<Outcome> outcome = outcomes.ask(site.slurm(), ended).filter(Accounting::isFinal);
       if (outcome.isPresent()) {
         known = true;

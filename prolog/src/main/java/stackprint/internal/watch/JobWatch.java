@@ -11,7 +11,7 @@ import stackprint.internal.exchange.Bundle;
 import stackprint.internal.exchange.Question;
 import stackprint.internal.job.Crew;
 import stackprint.internal.job.ProcessTable;
-import stackprint.internal.launch.Deadline;
+import stackprint.internal.launch.Background;
 import stackprint.internal.model.Fingerprint;
 import stackprint.internal.model.Hostlist;
 
@@ -51,7 +51,7 @@ final class JobWatch {
 
   /** Returns when the job has ended and all that was seen of it is in the spool. */
   void run(CountDownLatch closed) throws InterruptedException {
-    Deadline.daemon("name", history::addName).start();
+    Background.daemon("name", history::addName).start();
     long inhabited = Sighting.now();
     long interval = 0;
     while (!closed.await(
@@ -140,7 +140,7 @@ final class JobWatch {
           return comparer.offer(question);
         }
       }
-      Deadline.pause(STILL_MILLIS);
+      Background.pause(STILL_MILLIS);
     }
   }
 }

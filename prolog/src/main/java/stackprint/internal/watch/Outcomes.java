@@ -5,7 +5,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import stackprint.internal.launch.Deadline;
+import stackprint.internal.launch.Background;
 import stackprint.internal.model.Outcome;
 import stackprint.internal.model.Run;
 import stackprint.internal.slurm.Accounting;
@@ -29,7 +29,7 @@ final class Outcomes {
     synchronized (waiting) {
       own = waiting.computeIfAbsent(run, key -> new FutureOutcome());
     }
-    Deadline.pause(BATCH_MILLIS);
+    Background.pause(BATCH_MILLIS);
     // Whoever gets here first asks for everyone, and the rest find their answers ready.
     synchronized (this) {
       while (!own.answered) {

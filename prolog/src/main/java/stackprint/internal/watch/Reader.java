@@ -16,7 +16,6 @@ import stackprint.internal.launch.Frames;
 import stackprint.internal.launch.Owner;
 import stackprint.internal.model.BadInput;
 import stackprint.internal.model.Fingerprint;
-import stackprint.internal.model.Stack;
 import stackprint.internal.model.View;
 import stackprint.internal.probe.Probe;
 import stackprint.internal.process.Jvm;
@@ -40,14 +39,14 @@ public final class Reader {
 
   /** The arguments are the node's name and the process ids. */
   public static void main(String[] args) {
-    Stack.warmUp();
+    Fingerprint.warmUp(false);
     try {
       List<Long> pids = new ArrayList<>();
       for (int i = 1; i < args.length; i++) {
         pids.add(Long.valueOf(args[i]));
       }
       PrintStream out = new PrintStream(new FileOutputStream(FileDescriptor.out), false, UTF_8);
-      Frames.print(out, "reader", Probe.loaded(args[0], pids).document());
+      Frames.print(out, "reader", Probe.loaded(args[0], pids).withoutDigest());
     } catch (RuntimeException e) {
       System.err.println(e instanceof BadInput ? e.getMessage() : e.toString());
     }

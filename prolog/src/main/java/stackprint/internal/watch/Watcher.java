@@ -20,7 +20,7 @@ import stackprint.internal.client.ServerClient;
 import stackprint.internal.config.Config;
 import stackprint.internal.exchange.Question;
 import stackprint.internal.job.ProcessTable;
-import stackprint.internal.launch.Deadline;
+import stackprint.internal.launch.Background;
 import stackprint.internal.launch.Installation;
 import stackprint.internal.model.BadInput;
 import stackprint.internal.model.Fingerprint;
@@ -70,7 +70,7 @@ public final class Watcher {
 
   private int run() throws IOException, InterruptedException {
     announce();
-    Deadline.daemon("desk", new Desk(folder.resolve(Question.SOCKET), jobs)::run).start();
+    Background.daemon("desk", new Desk(folder.resolve(Question.SOCKET), jobs)::run).start();
     WatchService changes = tickets.getFileSystem().newWatchService();
     tickets.register(
         changes,
@@ -165,7 +165,7 @@ public final class Watcher {
       History history = new History(ticket, site, Objects.requireNonNull(uploader), outcomes);
       CountDownLatch closed = new CountDownLatch(ticket.closed() ? 0 : 1);
       open.put(name, closed);
-      Deadline.daemon("job " + ticket.run().job(), () -> follow(ticket, site, history, closed))
+      Background.daemon("job " + ticket.run().job(), () -> follow(ticket, site, history, closed))
           .start();
       return true;
     } catch (NoSuchFileException e) {
@@ -185,7 +185,7 @@ public final class Watcher {
         uploader =
             new Uploader(
                 new Spool(site.spool(), site.spoolBytes(), Log::say), () -> server, Log::say);
-        Deadline.daemon("upload", uploader::run).start();
+        Background.daemon("upload", uploader::run).start();
       }
       return Optional.of(site);
     } catch (BadInput e) {

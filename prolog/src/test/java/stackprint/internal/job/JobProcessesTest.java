@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import stackprint.internal.launch.Deadline;
+import stackprint.internal.launch.Background;
 
 class JobProcessesTest {
   private static final String V2 =
@@ -99,7 +99,7 @@ class JobProcessesTest {
         proc().write("loadavg", "0.1 0.1 0.1 1/900 50\n").worker(50, 1, V2).job("gpu01");
     Supplier<List<Crew>> laterLook =
         () -> {
-          Deadline.pause(150);
+          Background.pause(150);
           return job.look();
         };
     assertThat(List.of(laterLook.get(), laterLook.get())).allMatch(crews -> crews.size() == 1);

@@ -28,7 +28,6 @@ import stackprint.internal.web.Refusal;
  */
 final class Ingest extends Handler.Wrapper {
   static final String ROUTE = "/api/v1/reports";
-  static final int MAX_BYTES = 8 << 20;
 
   /** The most that may wait to be stored. Each report counts a little more, for its connection. */
   private static final int ROOM_BYTES = 64 << 20;
@@ -159,10 +158,10 @@ final class Ingest extends Handler.Wrapper {
   }
 
   private static void checkSize(long bytes) {
-    if (bytes > MAX_BYTES) {
+    if (bytes > Delivery.MAX_BYTES) {
       throw new Refusal(
           HttpStatus.CONTENT_TOO_LARGE,
-          "the report is larger than the limit of " + (MAX_BYTES >> 20) + " MiB");
+          "the report is larger than the limit of " + (Delivery.MAX_BYTES >> 20) + " MiB");
     }
   }
 

@@ -2,7 +2,6 @@ package stackprint.internal.server;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
@@ -10,14 +9,13 @@ import java.security.KeyFactory;
 import java.security.KeyStore;
 import java.security.PrivateKey;
 import java.security.cert.Certificate;
-import java.security.cert.CertificateException;
-import java.security.cert.CertificateFactory;
 import java.security.spec.PKCS8EncodedKeySpec;
 import java.util.Base64;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.eclipse.jetty.util.ssl.SslContextFactory;
+import stackprint.internal.config.Certificates;
 import stackprint.internal.config.Config;
 import stackprint.internal.config.ServerKey;
 import stackprint.internal.config.TypedFile;
@@ -45,7 +43,7 @@ final class Tls {
   }
 
   private static SslContextFactory.Server factory(Path cert, Path key) {
-    Certificate[] chain = chain(cert);
+    Certificate[] chain = Certificates.in(cert);
     try {
       KeyStore store = KeyStore.getInstance("PKCS12");
       store.load(null, null);
@@ -57,23 +55,6 @@ final class Tls {
     } catch (GeneralSecurityException | IOException | IllegalArgumentException e) {
       throw new BadInput(
           key + ": it is not the key of " + cert + ", or that chain is out of order");
-    }
-  }
-
-  private static Certificate[] chain(Path file) {
-    BadInput none = new BadInput(file + ": it holds no PEM certificate");
-    try {
-      Certificate[] chain =
-          CertificateFactory.getInstance("X.509")
-              .generateCertificates(
-                  new ByteArrayInputStream(TypedFile.bytes(file, TypedFile.MAX_BYTES)))
-              .toArray(Certificate[]::new);
-      if (chain.length == 0) {
-        throw none;
-      }
-      return chain;
-    } catch (CertificateException e) {
-      throw none;
     }
   }
 

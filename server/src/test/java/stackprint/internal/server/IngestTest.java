@@ -24,6 +24,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import stackprint.internal.api.Problem;
+import stackprint.internal.model.Delivery;
 import stackprint.internal.model.Json;
 import stackprint.testing.Reports;
 
@@ -103,7 +104,7 @@ class IngestTest {
   @Test
   void aReportThatIsTooDeepOrTooLargeIsRefused() {
     assertRefused(served.report("{\"x\":" + "[".repeat(100_000)), 400, "deeper than 64");
-    byte[] large = new byte[Ingest.MAX_BYTES + 1];
+    byte[] large = new byte[Delivery.MAX_BYTES + 1];
     HttpRequest.BodyPublisher chunked =
         HttpRequest.BodyPublishers.ofInputStream(() -> new ByteArrayInputStream(large));
     assertRefused(
@@ -119,7 +120,7 @@ class IngestTest {
 
   @Test
   void aLargeReportIsRefusedBeforeItIsSent() throws IOException {
-    try (Socket socket = announce(Ingest.MAX_BYTES + 1)) {
+    try (Socket socket = announce(Delivery.MAX_BYTES + 1)) {
       assertThat(
               new BufferedReader(new InputStreamReader(socket.getInputStream(), UTF_8)).readLine())
           .startsWith("HTTP/1.1 413");
@@ -137,12 +138,12 @@ class IngestTest {
 
   @Test
   void overloadGets503WithRetryAfterAndThenPasses() throws IOException {
-    String report = REPORT.replace("\"job\":1", "\"job\":2") + " ".repeat(Ingest.MAX_BYTES / 8);
+    String report = REPORT.replace("\"job\":1", "\"job\":2") + " ".repeat(Delivery.MAX_BYTES / 8);
     List<Socket> unfinished = new ArrayList<>();
     HttpResponse<String> answer = served.report(report);
     while (answer.statusCode() == 200 && unfinished.size() < 200) {
-      unfinished.add(announce(Ingest.MAX_BYTES));
-      int bytes = unfinished.size() < 8 ? Ingest.MAX_BYTES - 2 : Ingest.MAX_BYTES / 16;
+      unfinished.add(announce(Delivery.MAX_BYTES));
+      int bytes = unfinished.size() < 8 ? Delivery.MAX_BYTES - 2 : Delivery.MAX_BYTES / 16;
       unfinished.get(unfinished.size() - 1).getOutputStream().write(new byte[bytes]);
       answer = served.report(report);
     }

@@ -6,7 +6,6 @@ import stackprint.internal.model.View;
 
 /** Which step of a run to show: the host view, one by name, or else the one that matters most. */
 public record StepChoice(boolean host, @Nullable String step) {
-  public static final StepChoice MAIN = new StepChoice(false, null);
 
   public static StepChoice of(Params params) {
     return new StepChoice(

@@ -156,7 +156,7 @@ abstract class FindingContract extends OnAStore {
       Jobs jobs = store.history().jobs(ada);
       assertThat(jobs.list(new JobQuery()).jobs()).extracting(JobSummary::id).containsExactly(1L);
       assertThat(jobs.find("alps", "2")).isEmpty();
-      assertThat(jobs.report(store.run(2), StepChoice.MAIN)).isEmpty();
+      assertThat(jobs.report(store.run(2), Store.MAIN)).isEmpty();
       assertThat(jobs.pin(store.run(2), true)).isFalse();
       assertThatThrownBy(() -> jobs.changes(store.run(1), "run:" + store.run(2)))
           .isInstanceOf(BadInput.class);

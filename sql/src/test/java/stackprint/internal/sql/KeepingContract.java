@@ -51,7 +51,7 @@ abstract class KeepingContract extends OnAStore {
     store.send(old);
     store.send(Reports.job(2, "ada", "gpu1", Store.daysAgo(19)).ran("COMPLETED", node -> NEW));
     Reports.Job recent = Reports.job(3, "ada", "gpu1", Store.daysAgo(1));
-    store.send(Reports.from("gpu1", Reports.byDigest(recent.loaded("0", 0, NEW))));
+    store.send(Reports.from("gpu1", recent.loaded("0", 0, NEW).byDigest()));
     store.send(Reports.from("gpu1", Reports.host(Reports.stack("kernel 6.8"), Store.daysAgo(25))));
     Fleet.Versions totals = store.fleet().versions(store.month());
 
@@ -59,10 +59,7 @@ abstract class KeepingContract extends OnAStore {
 
     assertThat(store.ids()).containsExactly(3L);
     assertThat(store.ids("user", "ada")).containsExactly(3L);
-    assertThat(
-            store
-                .send(Reports.from("gpu1", Reports.byDigest(recent.loaded("0", 0, OLD))))
-                .missing())
+    assertThat(store.send(Reports.from("gpu1", recent.loaded("0", 0, OLD).byDigest())).missing())
         .containsExactly(OLD.digest());
     store.send(old);
     assertThat(store.fleet().versions(store.month())).isEqualTo(totals);

@@ -21,6 +21,7 @@ import stackprint.testing.Reports;
 
 /** A history under test, which is asked as the pages ask it. */
 record Store(Location location, History history) implements AutoCloseable {
+  static final StepChoice MAIN = new StepChoice(false, null);
   static final Instant NOW = Instant.parse("2026-03-20T12:00:00Z");
 
   Store(Location location) {
@@ -80,7 +81,7 @@ record Store(Location location, History history) implements AutoCloseable {
   }
 
   JobReport report(long job) {
-    return jobs().report(run(job), StepChoice.MAIN).orElseThrow();
+    return jobs().report(run(job), MAIN).orElseThrow();
   }
 
   Period month() {
@@ -93,7 +94,7 @@ record Store(Location location, History history) implements AutoCloseable {
   String everything() {
     List<Object> answers = new ArrayList<>();
     for (JobSummary job : list("limit", "1000").jobs()) {
-      JobReport report = jobs().report(job.run(), StepChoice.MAIN).orElseThrow();
+      JobReport report = jobs().report(job.run(), MAIN).orElseThrow();
       answers.addAll(List.of(job, report, jobs().changes(job.run(), null).orElseThrow()));
       report
           .steps()

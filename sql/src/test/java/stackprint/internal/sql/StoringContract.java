@@ -102,7 +102,7 @@ abstract class StoringContract extends OnAStore {
         .containsExactly("CANCELLED", "TIMEOUT", "FAILED", "COMPLETED");
     assertThat(store.report(7).job().state()).isEqualTo("CANCELLED");
     assertThat(store.report(7).otherRuns()).hasSize(3);
-    assertThat(store.jobs().report(permanent, StepChoice.MAIN).orElseThrow().job().state())
+    assertThat(store.jobs().report(permanent, Store.MAIN).orElseThrow().job().state())
         .isEqualTo("COMPLETED");
   }
 
@@ -140,11 +140,11 @@ abstract class StoringContract extends OnAStore {
   void aDigestAloneIsTakenOnlyOnceItsStackIsKnown() {
     Reports.Job job = Reports.job(1, "ada", "gpu[1-3]", Store.daysAgo(1));
     Sample sample = job.loaded("0", 0, NEW);
-    assertThat(store.send(Reports.from("gpu1", Reports.byDigest(sample))).missing())
+    assertThat(store.send(Reports.from("gpu1", sample.byDigest())).missing())
         .containsExactly(NEW.digest());
     assertThat(store.list().jobs()).isEmpty();
     assertThat(store.send(Reports.from("gpu1", sample)).missing()).isEmpty();
-    assertThat(store.send(Reports.from("gpu2", Reports.byDigest(sample))).missing()).isEmpty();
+    assertThat(store.send(Reports.from("gpu2", sample.byDigest())).missing()).isEmpty();
     assertThat(store.report(1).coverage())
         .isEqualTo(new Report.Coverage(Hostlist.parse("gpu[1-2]"), Hostlist.of("gpu3")));
   }
@@ -236,7 +236,7 @@ abstract class StoringContract extends OnAStore {
             "gpu1",
             IntStream.range(0, RunDraft.MAX_STEPS + 5)
                 .mapToObj(step -> job.loaded("" + step, 0, NEW))
-                .map(sample -> sample.step().equals("0") ? sample : Reports.byDigest(sample))
+                .map(sample -> sample.step().equals("0") ? sample : sample.byDigest())
                 .toList(),
             List.of()));
     assertThat(store.report(1).steps()).hasSize(RunDraft.MAX_STEPS);

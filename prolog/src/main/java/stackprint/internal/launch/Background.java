@@ -9,16 +9,30 @@ import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
 
-/** Bounds work that has no time limit of its own: a pipe's read, a call into MPI. */
-public final class Deadline {
-  private Deadline() {}
+/** Work on threads of its own, such as what has no time limit: a pipe's read, a call into MPI. */
+public final class Background {
+  private Background() {}
 
   /** Does the work on another thread, which is interrupted and left behind if it is late. */
   public static <T> T within(Duration limit, Callable<T> work) throws IOException {
     FutureTask<T> task = new FutureTask<>(work);
     daemon("bounded", task).start();
     return await(limit, task);
+  }
+
+  /** Starts work whose result, or failure, is wanted later. */
+  public static <T> Supplier<T> meanwhile(Supplier<T> work) {
+    FutureTask<T> task = new FutureTask<>(work::get);
+    daemon("meanwhile", task).start();
+    return () -> {
+      try {
+        return task.get();
+      } catch (ExecutionException | InterruptedException e) {
+        throw e.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(e);
+      }
+    };
   }
 
   /** The result of a task that is under way, with any failure as one line. */

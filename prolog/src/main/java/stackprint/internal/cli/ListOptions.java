@@ -1,0 +1,52 @@
+package stackprint.internal.cli;
+
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import stackprint.internal.client.ServerFailure;
+import stackprint.internal.model.Json;
+import stackprint.internal.text.Grid;
+
+/** The options of a command that prints a list from the history. */
+final class ListOptions extends HistoryOptions {
+  @Option(
+      names = "--until",
+      paramLabel = "TIME",
+      description = "The end, in the same form as --since.")
+  @Nullable String until;
+
+  @Option(
+      names = "--format",
+      paramLabel = "FORMAT",
+      description = "text (the default), json, markdown or csv.")
+  ListFormat format = ListFormat.TEXT;
+
+  /** Prints a list in any form, and returns it unless that form is for programs. */
+  <T> Optional<T> print(
+      Terminal terminal, String route, Class<T> type, Function<T, Grid> table, String none) {
+    if (format == ListFormat.CSV) {
+      try {
+        terminal
+            .out()
+            .print(client(terminal).get(route + (route.endsWith("?") ? "" : "&") + "format=csv"));
+        return Optional.empty();
+      } catch (ServerFailure e) {
+        throw explained(terminal, e);
+      }
+    }
+    T answer = get(terminal, route, type);
+    if (format == ListFormat.JSON) {
+      terminal.out().print(Json.pretty(answer));
+      return Optional.empty();
+    }
+    Grid grid = table.apply(answer);
+    terminal
+        .out()
+        .print(
+            !grid.hasRows()
+                ? none + "\n"
+                : format == ListFormat.TEXT ? grid.text() : grid.markdown());
+    return Optional.of(answer);
+  }
+}
