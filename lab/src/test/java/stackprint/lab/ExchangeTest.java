@@ -62,7 +62,7 @@ class ExchangeTest {
               .formatted(calls, site));
       nodes.lab.as("ada", "mkdir -p ~ada/.slurm; echo output=/dev/null >~ada/.slurm/defaults").ok();
       Job job = nodes.configure("SlurmBin=" + site).skewed("srun train");
-      job.awaitMessage(nodes.odd() + " loads NCCL");
+      job.awaitMessage(Programs.ODD);
       assertThat(Lab.read(calls)).contains("--network=no_vni").doesNotContain("hook ran");
     }
   }
@@ -169,6 +169,20 @@ class ExchangeTest {
       Job job = nodes.submit("ada", "skewed", nodes.sbatch("srun train", "--mem=100"));
       job.awaitLog("near its memory limit");
       assertThat(job.finish().steps()).doesNotContain("stackprint");
+    }
+  }
+
+  @Test
+  void aNodeOnWhichTheJobIsNearItsLimitGetsNoRank() {
+    try (Nodes nodes = Lab.nodes(4)) {
+      String script =
+          "srun bash -c '((SLURM_PROCID != 1)) || export SLURM_MEM_PER_NODE=100; WAIT_FOR=$PWD/$NAME.go exec train'";
+      Job job = nodes.configure("Pmi=none").skewed(script);
+      Await.text(".short-", () -> nodes.on(1, "ls /run/stackprint/tickets").out());
+      Lab.write(job.file("go"), "");
+      assertThat(job.awaitMessage(nodes.odd() + " loads NCCL"))
+          .contains("nothing from ", nodes.name(1));
+      assertThat(job.log()).doesNotContain("4 of 4 nodes");
     }
   }
 

@@ -11,6 +11,7 @@ import java.net.ServerSocket;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
 import stackprint.internal.api.JobList;
 import stackprint.internal.api.JobReport;
@@ -20,6 +21,9 @@ import stackprint.testing.Needs;
 
 /** A server on the lab's head node, which takes the nodes' reports by MUNGE. */
 final class LabServer implements AutoCloseable {
+  /** Below those that the kernel gives out, which any srun on the head node might take. */
+  private static final AtomicInteger PORTS = new AtomicInteger(17_380);
+
   private final Lab lab;
   private final int port;
   private final Path data;
@@ -28,14 +32,23 @@ final class LabServer implements AutoCloseable {
   LabServer(Lab lab) {
     this.lab = lab;
     try {
-      try (ServerSocket unused = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-        port = unused.getLocalPort();
-      }
+      port = freePort();
       lab.relay(port, port);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
     data = lab.folder.resolve("server-" + port);
+  }
+
+  private static int freePort() {
+    while (true) {
+      try (ServerSocket unused =
+          new ServerSocket(PORTS.incrementAndGet(), 1, InetAddress.getLoopbackAddress())) {
+        return unused.getLocalPort();
+      } catch (IOException e) {
+        // Something else on this machine has it.
+      }
+    }
   }
 
   LabServer start() {

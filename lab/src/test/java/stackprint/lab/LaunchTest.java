@@ -27,8 +27,8 @@ class LaunchTest {
   private static final String ONE_EACH =
       "for node in $NODES; do srun -N1 -n1 -w $node %s & done; wait";
 
-  private static final String SLURMS_OWN =
-      "(srun|salloc): ([Jj]ob (allocation )?\\d+ (queued|has been)|Pending|Granted|Relinquishing|Waiting|Nodes).*\n";
+  /** Such as that the job is queued. Which of these lines come is a matter of timing. */
+  private static final String SLURMS_OWN = "(srun|salloc): (?!.*(error|stackprint)).*\n";
 
   private static void findsTheOddNode(Nodes nodes, String line) {
     Job skewed = nodes.submit("ada", "skewed", line);

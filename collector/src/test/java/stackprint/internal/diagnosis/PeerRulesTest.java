@@ -328,4 +328,14 @@ class PeerRulesTest {
     job(node.apply(1024, true).set(named), node.apply(4096, true).set(named))
         .finds("mtu-differs", WARNING);
   }
+
+  @Test
+  void anOldCopyThatHidesTheUsualOneOnOneNodeIsOneFinding() {
+    Component.Copy usual =
+        new Component.Copy(Version.of("2.27.7"), "/opt/nccl/libnccl.so.2", Via.LD_LIBRARY_PATH);
+    Supplier<Rig> odd =
+        () -> gpu().has("nccl 2.26.2", "/usr/lib/libnccl.so.2", Via.LD_LIBRARY_PATH, usual);
+    job(gpu(), gpu(), odd.get()).finds("version-differs", ERROR, "where it hides 2.27.7");
+    odd.get().twice().finds("library-shadowed", WARNING);
+  }
 }

@@ -21,10 +21,11 @@ public final class Exchange {
   /**
    * What each task runs. Whatever becomes of the JVM, the task exits 0, since the highest exit code
    * of its steps is a job's DerivedExitCode. A job's --signal goes to all of its steps. If memory
-   * runs out, the kernel is to pick this process.
+   * runs out, the kernel is to pick this process, and where it is known to be short no JVM starts.
    */
   static final String TASK =
       "trap 'exit 0' TERM INT HUP; trap '' USR1 USR2 QUIT ALRM XCPU;"
+          + " for mark in \"$STACKPRINT_RUN_DIR\"/tickets/*\"$1\"; do [ ! -e \"$mark\" ] || exit 0; done;"
           + " echo 1000 >/proc/self/oom_score_adj; \"$0\" _rank & wait; exit 0";
 
   private static final List<String> BESIDE_THE_JOB =
@@ -64,6 +65,11 @@ public final class Exchange {
     this.pmi = config.optional(NodeKey.PMI).orElse("none");
     this.mpi = MpiSetup.configured(config);
     this.seconds = (int) config.number(NodeKey.EXCHANGE_SECONDS, 1, 600);
+  }
+
+  /** How the name of a file beside a job's ticket ends, while it has no room there for a rank. */
+  public static String shortOfMemory(long job) {
+    return ".short-" + job;
   }
 
   /**
@@ -147,7 +153,8 @@ public final class Exchange {
               "/bin/sh",
               "-c",
               TASK,
-              Installation.launcher().toString()));
+              Installation.launcher().toString(),
+              shortOfMemory(job.job())));
     }
     return command;
   }

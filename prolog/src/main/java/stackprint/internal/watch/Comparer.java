@@ -1,5 +1,7 @@
 package stackprint.internal.watch;
 
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.List;
@@ -8,6 +10,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 import stackprint.internal.exchange.Bundle;
+import stackprint.internal.exchange.Exchange;
 import stackprint.internal.exchange.Gathered;
 import stackprint.internal.exchange.Offer;
 import stackprint.internal.exchange.Question;
@@ -30,6 +33,7 @@ final class Comparer {
   private Memory memory;
   private boolean exchanging;
   private boolean refused;
+  private boolean shortOfMemory;
 
   Comparer(Ticket ticket, Site site, Sightings sightings) {
     this.ticket = ticket;
@@ -37,12 +41,14 @@ final class Comparer {
     this.sightings = sightings;
     this.messenger = new Messenger(ticket, site);
     this.memory = Memory.load(ticket);
+    this.shortOfMemory = Files.exists(ticket.beside(Exchange.shortOfMemory(ticket.leader())));
   }
 
   /** Deals with one view whose time has come. It holds the lock only while no child runs. */
   void compareNext() {
     Runnable work = null;
     synchronized (sightings) {
+      markMemory();
       for (Iterator<Sighting> all = sightings.all().iterator(); work == null && all.hasNext(); ) {
         Sighting sighting = all.next();
         work = sighting.awaitsComparison() ? plan(sighting) : null;
@@ -56,6 +62,25 @@ final class Comparer {
       // The job is still followed to its end, and the server still compares it.
       Log.say("job " + ticket.run().job() + ": not compared: " + e);
     }
+  }
+
+  /** Another node may start an exchange at any time, and its task here goes by the mark. */
+  private void markMemory() {
+    boolean now =
+        (ticket.run().nodes().size() > 1 || ticket.heterogeneous())
+            && sightings.processes().spareMemory(Path.of("/sys/fs/cgroup")).orElse(Long.MAX_VALUE)
+                < MEMORY_NEEDED;
+    Path mark = ticket.beside(Exchange.shortOfMemory(ticket.leader()));
+    try {
+      if (now && !shortOfMemory) {
+        Files.write(mark, new byte[0]);
+      } else if (!now && shortOfMemory) {
+        Files.deleteIfExists(mark);
+      }
+    } catch (IOException e) {
+      Log.say(mark, e);
+    }
+    shortOfMemory = now;
   }
 
   private @Nullable Runnable plan(Sighting sighting) {
@@ -105,11 +130,7 @@ final class Comparer {
     } else if (refused) {
       return Optional.of("the last one failed");
     }
-    long spare =
-        sightings.processes().spareMemory(Path.of("/sys/fs/cgroup")).orElse(Long.MAX_VALUE);
-    return spare < MEMORY_NEEDED
-        ? Optional.of("the job is near its memory limit")
-        : Optional.empty();
+    return shortOfMemory ? Optional.of("the job is near its memory limit") : Optional.empty();
   }
 
   private void exchange(Sighting sighting, Crew crew) {

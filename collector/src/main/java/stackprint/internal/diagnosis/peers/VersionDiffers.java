@@ -40,6 +40,13 @@ public final class VersionDiffers implements DifferenceRule {
       return packages < 0 ? Optional.empty() : Optional.of(path.substring(0, packages));
     }
 
+    /** Whether the odd copy comes before one of the usual version. There must be no tie. */
+    boolean hidesTheNorm() {
+      Version wanted = Version.of(split.norm().value());
+      return on(split.odd().get(0)).shadowed().stream()
+          .anyMatch(copy -> wanted.equals(copy.version()));
+    }
+
     boolean explains(Difference other) {
       return source().isPresent()
           && source().equals(other.source())
@@ -110,7 +117,9 @@ public final class VersionDiffers implements DifferenceRule {
           fault.because(
               why.isEmpty() || !split.tied() ? why : Words.nodes(side.names()) + ": " + why);
     }
-    return fault.about(name + " version").on(split.culprits());
+    fault = fault.about(name + " version").on(split.culprits());
+    // Its fix then deals with the copy that hides the other, which needs no second finding.
+    return !split.tied() && difference.hidesTheNorm() ? fault.about(name) : fault;
   }
 
   private static String outcome(String name, Split split) {
@@ -145,21 +154,19 @@ public final class VersionDiffers implements DifferenceRule {
     Component odd = difference.on(split.odd().get(0));
     String wanted = split.norm().value();
     String where = Words.nodes(split.culprits());
-    for (Component.Copy copy : odd.shadowed()) {
-      if (Version.of(wanted).equals(copy.version()) && odd.path() != null) {
-        // What a link leads to may be shared by every node, and is not to be removed.
-        String path = Objects.requireNonNullElse(odd.foundAt(), odd.path());
-        boolean ownPath =
-            odd.foundAt() != null
-                || (odd.via() == Via.LD_LIBRARY_PATH
-                    && !searchPath(split.odd().get(0)).equals(searchPath(split.norm())));
-        return (ownPath
-                ? "take " + Words.folder(path) + " out of LD_LIBRARY_PATH on "
-                : "remove " + path + " from ")
-            + where
-            + ", where it hides "
-            + wanted;
-      }
+    if (difference.hidesTheNorm() && odd.path() != null) {
+      // What a link leads to may be shared by every node, and is not to be removed.
+      String path = Objects.requireNonNullElse(odd.foundAt(), odd.path());
+      boolean ownPath =
+          odd.foundAt() != null
+              || (odd.via() == Via.LD_LIBRARY_PATH
+                  && !searchPath(split.odd().get(0)).equals(searchPath(split.norm())));
+      return (ownPath
+              ? "take " + Words.folder(path) + " out of LD_LIBRARY_PATH on "
+              : "remove " + path + " from ")
+          + where
+          + ", where it hides "
+          + wanted;
     }
     return "give " + where + " " + title + " " + wanted;
   }
