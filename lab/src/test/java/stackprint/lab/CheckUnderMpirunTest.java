@@ -12,6 +12,7 @@ import stackprint.internal.model.Verdict;
 import stackprint.testing.Conda;
 import stackprint.testing.Needs;
 import stackprint.testing.Shell;
+import stackprint.testing.StandIns;
 
 /**
  * Ranks of {@code stackprint check} on this machine, of which rank 2 finds another real libfabric.
@@ -87,6 +88,18 @@ class CheckUnderMpirunTest {
     assertThat(culprit(namesTheOddRank(check(OPEN_MPI, "", ""), "jna")))
         .startsWith(host)
         .endsWith(":rank2");
+  }
+
+  @Test
+  void printsOnlyNodesThatSlurmHas() {
+    StandIns.nccl("2.28.9").at(folder.resolve("nccl0/libnccl.so.2"));
+    StandIns.nccl("2.27.3").at(folder.resolve("nccl1/libnccl.so.2"));
+    String pairs =
+        "export SLURMD_NODENAME=gpu0$((rank / 2)) LD_LIBRARY_PATH="
+            + folder
+            + "/nccl$((rank == 2)); set -- --fail-on error --print ";
+    assertThat(check(OPEN_MPI, pairs + "bad-nodes", "").ok()).isEqualTo("gpu01\n");
+    assertThat(check(OPEN_MPI, pairs + "good-nodes", "").ok()).isEqualTo("gpu00\n");
   }
 
   @Test

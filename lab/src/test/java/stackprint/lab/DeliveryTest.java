@@ -113,4 +113,18 @@ class DeliveryTest {
                           "hunter2", "1.99.77", "ONLY_ROOT_KNOWS", "\033", "\007", "\r"));
     }
   }
+
+  @Test
+  void aRunEndsThoughItsFirstNodeHasFallenSilent() {
+    try (Nodes nodes = Lab.nodes(2)) {
+      LabServer server = nodes.recorded();
+      Job job = nodes.even("hold");
+      server.awaitJob(job, found -> job.name().equals(found.job().name()));
+      nodes.on(0, "touch /opt/stackprint.off").ok();
+      Await.text("the kill switch is set", nodes::log);
+      job.finish();
+      assertThat(server.awaitJob(job, found -> found.job().ended() != null).job().state())
+          .isEqualTo("ENDED");
+    }
+  }
 }

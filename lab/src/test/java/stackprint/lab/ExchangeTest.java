@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
@@ -168,7 +169,9 @@ class ExchangeTest {
     try (Nodes nodes = Lab.nodes(2)) {
       Job job = nodes.submit("ada", "skewed", nodes.sbatch("srun train", "--mem=100"));
       job.awaitLog("near its memory limit");
-      assertThat(job.finish().steps()).doesNotContain("stackprint");
+      assertThat(job.steps()).doesNotContain("stackprint");
+      String inspect = nodes.lab.product + "/bin/stackprint inspect " + job.id();
+      Await.text("near its memory limit on", () -> nodes.lab.as("ada", inspect).err());
     }
   }
 
@@ -261,6 +264,24 @@ class ExchangeTest {
       assertThat(nodes.lab.as("ada", inspect + job.id()).err())
           .contains("is not running: it is COMPLETED");
       assertThat(nodes.lab.as("ada", inspect + "99999").err()).contains("Slurm knows no job 99999");
+    }
+  }
+
+  @Test
+  void inspectSeesTheHardwareAsItIsNow() {
+    try (Nodes nodes = Lab.nodes(2)) {
+      Job job = nodes.even("srun train");
+      job.awaitLog("2 of 2 nodes");
+      String inspect = nodes.lab.product + "/bin/stackprint inspect --format json " + job.id();
+      Supplier<Integer> stacks =
+          () -> Json.read(Report.class, nodes.lab.as("bob", inspect).out()).groups().size();
+      assertThat(stacks.get()).isEqualTo(1);
+      nodes.on(1, "ip link set eth0 mtu 9000").ok();
+      try {
+        Await.until("a second stack", stacks, count -> count == 2);
+      } finally {
+        nodes.on(1, "ip link set eth0 mtu 1500").ok();
+      }
     }
   }
 }

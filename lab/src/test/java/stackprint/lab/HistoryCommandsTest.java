@@ -152,12 +152,14 @@ class HistoryCommandsTest {
           jobs --uses nccl<2.20 --format csv; ^run,cluster,id,.*\\n2,alps,4211,.*\\n1,alps,3987,
           jobs --user nobody                ; ^No job matches
           jobs --limit 1 --format json      ; "next": "
-          job 4211                          ; error +gpu2 loads NCCL 2.18.5.*/stackprint/runs/2.*NCCL +2.28.9 +2.18.5
+          job 4211                          ; error +gpu2 loads NCCL 2.18.5.*/stackprint/jobs/alps/4211.*NCCL +2.28.9 +2.18.5.*differs from job 3987.*stackprint diff 4211
           job run:2 --format markdown       ; \\*\\*error\\*\\*.*\\| NCCL \\| 2.28.9 \\| 2.18.5 \\|
+          job run:2                         ; /stackprint/runs/2\\n
           job 3987 --cluster jura --format json; "user": "bo"
           diff 4211                         ; against job 3987 .* that completed: 1 change.*NCCL +2.18.5 +2.18.5 and 2.28.9
           diff 4211 3987 -M alps            ; ^Job 3987 against job 4211 .* which you picked
           fleet                             ; nccl +2.28.9 +1 +2 +1 +2\\nnccl +2.18.5 +2 +4 +1 +2
+          jobs --uses NVIDIA_DRIVER=1       ; ^No job matches
           fleet --uses nccl=2.18            ; ada +nccl +2.18.5 +2
           fleet drift                       ; alps +gpu2 +1 node has NCCL 2.18.5
           fleet nodes -M alps               ; alps +2 .* gpu\\[1,3]
@@ -175,6 +177,7 @@ class HistoryCommandsTest {
     "job 3987, alps and jura each have a job 3987",
     "job 1, has no job 1",
     "diff x, is not a job id",
+    "jobs --rule version-differ, did you mean version-differs?",
     "jobs --since lately, since: use a date",
     "fleet users, --uses or --module",
     "jobs --server ftp://x, must be like https://"
@@ -189,5 +192,15 @@ class HistoryCommandsTest {
   void aCertificateThatIsNotTrustedIsSaidToBeSo() {
     assertThat(stackprint(Path.of("/dev/null"), "jobs --server " + server.address()).err())
         .contains("not trusted", "CaFile");
+  }
+
+  @Test
+  void aCsvThatIsCutShortSaysWhereItGoesOn() {
+    Shell first = stackprint(conf, "jobs -M alps --limit 1 --format csv");
+    assertThat(first.out()).contains(",4211,").doesNotContain(",3987,");
+    String option = first.err().substring(first.err().indexOf("--before ")).strip();
+    Shell rest = stackprint(conf, "jobs -M alps --format csv " + option);
+    assertThat(rest.out()).contains(",3987,").doesNotContain(",4211,");
+    assertThat(rest.err()).isEmpty();
   }
 }

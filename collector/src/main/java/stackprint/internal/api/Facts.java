@@ -191,14 +191,7 @@ public final class Facts {
   }
 
   private static @Nullable String size(@Nullable Long bytes) {
-    if (bytes == null) {
-      return null;
-    }
-    if (bytes == Limits.UNLIMITED) {
-      return "unlimited";
-    }
-    int power = bytes >= 10L << 30 ? 3 : bytes >= 1 << 20 ? 2 : 1;
-    return (bytes >> (10 * power)) + " " + "KMG".charAt(power - 1) + "iB";
+    return bytes == null ? null : Limits.inWords(bytes);
   }
 
   /** A second value of the same name, as where two copies load, is joined to the first. */

@@ -51,6 +51,11 @@ public record JobSummary(
     return arrayJob + "_" + (tasks == null ? arrayTask.toString() : "*");
   }
 
+  /** Whether it is over, and Slurm says that it did not complete. */
+  public boolean failed() {
+    return ended != null && !state.equals("COMPLETED") && !state.equals("ENDED");
+  }
+
   public JobSummary standingFor(int count) {
     return new JobSummary(
         run, cluster, id, restart, name, user, uid, account, partition, nodes, nodeCount, started,

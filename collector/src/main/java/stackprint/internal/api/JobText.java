@@ -30,16 +30,13 @@ public final class JobText {
 
   /** The hostlist, or where that is long, its first node and how many more there are. */
   public static String brief(Hostlist nodes) {
-    String folded = nodes.toString();
-    return folded.length() <= LONGEST_HOSTLIST || nodes.size() == 1
-        ? folded
-        : nodes.names().get(0) + " and " + (nodes.size() - 1) + " more";
+    return nodes.within(LONGEST_HOSTLIST);
   }
 
   public static String text(JobReport report, ReportText findings) {
     return findings.headed("job " + report.job().label()).text()
         + "\n"
-        + Escape.terminal(about(report.job()))
+        + Escape.terminal(about(report.job()) + unseen(report))
         + "\n"
         + (report.stacks().isEmpty() ? "" : "\n" + stacks(report).text());
   }
@@ -47,7 +44,7 @@ public final class JobText {
   public static String markdown(JobReport report, ReportText findings) {
     return findings.headed("job " + report.job().label()).markdown()
         + "\n"
-        + Escape.markdown(about(report.job()))
+        + Escape.markdown(about(report.job()) + unseen(report))
         + "\n"
         + (report.stacks().isEmpty() ? "" : "\n" + stacks(report).markdown());
   }
@@ -78,6 +75,21 @@ public final class JobText {
         + ". Run "
         + job.run()
         + ".";
+  }
+
+  /** What the verdict on a job that failed does not vouch for. */
+  private static String unseen(JobReport report) {
+    String advice = " Run stackprint check -- PROGRAM under srun, in place of the program.";
+    Hostlist missing = report.coverage().missing();
+    if (!report.job().failed()) {
+      return "";
+    } else if (report.steps().stream().allMatch(step -> step.view() == View.HOST)) {
+      return " Only its hosts were checked: no process was seen with a library that Stackprint knows."
+          + advice;
+    }
+    return missing.isEmpty()
+        ? ""
+        : " On " + brief(missing) + " it may have died before it was seen." + advice;
   }
 
   /** Differences first, then versions, variables and the launch. */

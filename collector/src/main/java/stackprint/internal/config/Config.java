@@ -91,23 +91,27 @@ public final class Config {
       }
       titles.add(key.title());
     }
-    String hint =
-        Spelling.nearest(typed, titles).map(title -> "; did you mean " + title + "?").orElse("");
-    throw line.fault("there is no key " + line.key() + hint);
+    throw line.fault("there is no key " + line.key() + Spelling.hint(typed, titles, ""));
   }
 
   public Optional<Path> file() {
     return Optional.ofNullable(file);
   }
 
-  /** Every line of a key that may be given many times. */
+  /** The lines of a key that may be given many times. One with no value adds nothing. */
   public List<Line> lines(Key key) {
-    return lines.getOrDefault(key, List.of());
+    List<Line> given = new ArrayList<>();
+    for (Line line : lines.getOrDefault(key, List.of())) {
+      if (!line.value().isEmpty()) {
+        given.add(line);
+      }
+    }
+    return given;
   }
 
   /** The line that sets a key. Two that disagree are a fault. */
   private Line line(Key key) {
-    List<Line> given = lines(key);
+    List<Line> given = lines.getOrDefault(key, List.of());
     if (given.isEmpty()) {
       return new Line("the defaults", 0, key.title() + "=" + key.fallback());
     }
@@ -140,12 +144,12 @@ public final class Config {
     return optional(key).map(text -> file == null ? Path.of(text) : file.resolveSibling(text));
   }
 
-  /** The items of a comma-separated value. */
+  /** The items of a value. No name has a space in it, so a space parts them as a comma does. */
   public List<String> list(Key key) {
     List<String> items = new ArrayList<>();
-    for (String item : text(key).split(",")) {
-      if (!item.isBlank()) {
-        items.add(item.strip());
+    for (String item : text(key).split("[,\\s]")) {
+      if (!item.isEmpty()) {
+        items.add(item);
       }
     }
     return items;

@@ -4,6 +4,8 @@ package stackprint.internal.config;
 public enum ServerKey implements Key {
   /** The server's address. */
   SERVER(""),
+  /** Where browsers find the pages, if not at the server's address; off for no links. */
+  PAGES(""),
   /** The file that holds the report token. Without it, nodes sign their reports with MUNGE. */
   TOKEN_FILE(""),
   /** PEM certificates to trust for the server, in place of the system's. */

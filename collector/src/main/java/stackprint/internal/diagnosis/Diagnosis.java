@@ -84,6 +84,6 @@ public final class Diagnosis {
         bad.add(finding.nodes());
       }
     }
-    return Hostlist.union(bad);
+    return Hostlist.union(bad).withoutRanks();
   }
 }

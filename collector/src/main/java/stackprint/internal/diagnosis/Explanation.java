@@ -3,6 +3,9 @@ package stackprint.internal.diagnosis;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import stackprint.internal.model.BadInput;
+import stackprint.internal.model.Names;
+import stackprint.internal.model.Spelling;
 import stackprint.internal.model.Table;
 
 /**
@@ -24,6 +27,23 @@ public record Explanation(String rule, String summary, String body) {
       }
     }
     return all;
+  }
+
+  /**
+   * That of a rule whose name was typed in any letter case, or with underscores.
+   *
+   * @throws BadInput with what may have been meant
+   */
+  public static Explanation checked(String typed) {
+    String name = Names.spelt(typed.strip());
+    List<String> names = all().stream().map(Explanation::rule).toList();
+    return of(name)
+        .orElseThrow(
+            () ->
+                new BadInput(
+                    "there is no rule "
+                        + typed
+                        + Spelling.hint(name, names, "stackprint explain lists them")));
   }
 
   public static Optional<Explanation> of(String rule) {

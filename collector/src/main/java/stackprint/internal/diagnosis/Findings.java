@@ -39,7 +39,13 @@ final class Findings {
       return;
     }
     if (rule instanceof JobRule across) {
-      across.faults(job).forEach(fault -> addAcross(rule.name(), fault));
+      for (Fault fault : across.faults(job)) {
+        if (across.namesNodes()) {
+          addAcross(rule.name(), fault);
+        } else {
+          addWithin(rule.name(), fault, fault.nodes());
+        }
+      }
     } else if (rule instanceof NodeRule within) {
       Map<Fault, List<Hostlist>> folded = new LinkedHashMap<>();
       for (Node node : job.nodes()) {

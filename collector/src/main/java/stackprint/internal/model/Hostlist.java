@@ -21,6 +21,7 @@ public final class Hostlist {
 
   public static final Hostlist EMPTY = new Hostlist(List.of());
 
+  private static final String RANK = ":rank";
   private static final int MAX_NAME = 255;
   private static final int MAX_DIGITS = 18;
 
@@ -68,6 +69,26 @@ public final class Hostlist {
               + "\"");
     }
     return name;
+  }
+
+  /** The name of one of a node's ranks, for where those differ. */
+  public static String rank(String node, @Nullable Integer rank) {
+    return node + RANK + rank;
+  }
+
+  /** The same list, with each rank's node in place of the rank. */
+  public Hostlist withoutRanks() {
+    return toString().contains(RANK)
+        ? of(names().stream().map(name -> name.replaceFirst(RANK + "\\d+$", "")).toList())
+        : this;
+  }
+
+  /** The list or, where that is longer than this, its first node and how many others it has. */
+  public String within(int longest) {
+    String whole = toString();
+    return whole.length() <= longest || size() == 1
+        ? whole
+        : names().get(0) + " and " + (size() - 1) + (size() == 2 ? " other" : " others");
   }
 
   /** Expands every bracket, as {@code scontrol show hostnames} does. */

@@ -1,6 +1,7 @@
 package stackprint.internal.model;
 
 import java.util.List;
+import java.util.Locale;
 
 /** The names of components. They are text, not an enum, so that a later release can add to them. */
 public final class Names {
@@ -79,6 +80,27 @@ public final class Names {
   public static final List<String> OF_THE_HOST = List.of(NVIDIA_DRIVER, FABRIC_MANAGER, KERNEL);
 
   private Names() {}
+
+  /** What a component would be called that was typed in any letter case, or with underscores. */
+  public static String spelt(String typed) {
+    return typed.toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+
+  /**
+   * The same, for one that must exist.
+   *
+   * @throws BadInput with what may have been meant
+   */
+  public static String checked(String typed) {
+    String name = spelt(typed);
+    if (!ALL.contains(name)) {
+      throw new BadInput(
+          "there is no component "
+              + typed
+              + Spelling.hint(name, ALL, "use a name such as nccl or nvidia-driver"));
+    }
+    return name;
+  }
 
   /** The name as it is written in a sentence. */
   public static String title(String name) {

@@ -26,6 +26,13 @@ public final class Spelling {
     return Optional.ofNullable(best);
   }
 
+  /** The end of a message that refuses a name: what was meant, or else the advice, if any. */
+  public static String hint(String typed, Collection<String> names, String advice) {
+    return nearest(typed, names)
+        .map(meant -> "; did you mean " + meant + "?")
+        .orElse(advice.isEmpty() ? "" : "; " + advice);
+  }
+
   /** How many letters must be added, dropped, changed or swapped to turn one into the other. */
   public static int slips(String a, String b) {
     int[][] cost = new int[a.length() + 1][b.length() + 1];

@@ -72,13 +72,22 @@ public record Step(
     List<Group> groups = new ArrayList<>();
     members.forEach((stack, names) -> groups.add(new Group(Hostlist.of(names), stack)));
     Hostlist all = Hostlist.of(stacks.keySet());
-    return new Step(first.view(), groups, identities, all, all.size() > 1, null);
+    return new Step(first.view(), groups, identities, all, several(all), null);
   }
 
   /** The same step, known to span {@code nodes} as well. */
   public Step expecting(Hostlist nodes) {
     Hostlist all = expected.plus(nodes);
-    return new Step(view, groups, identities, all, multiNode || all.size() > 1, user);
+    return new Step(view, groups, identities, all, multiNode || several(all), user);
+  }
+
+  /** Whether it is known to have more than one node. Ranks that differ on a node make up one. */
+  public boolean hasPeers() {
+    return several(expected);
+  }
+
+  private static boolean several(Hostlist nodes) {
+    return nodes.size() > 1 && nodes.withoutRanks().size() > 1;
   }
 
   public Step asMultiNode() {

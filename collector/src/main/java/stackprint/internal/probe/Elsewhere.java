@@ -90,14 +90,14 @@ final class Elsewhere {
         .flatMap(List::stream)
         .forEach(folder -> visit(folder, 0));
     alsoIn.forEach(folder -> visit(folder, DEPTH));
-    for (int folders = 0; !queue.isEmpty() && copies.size() < MOST_COPIES; folders++) {
-      if (folders == MOST_FOLDERS) {
+    for (int folders = 0; !queue.isEmpty(); folders++) {
+      if (folders == MOST_FOLDERS || copies.size() >= MOST_COPIES) {
         unknown.add(
             new Unknown(
                 "notLoaded",
                 "the search for other copies stopped after "
-                    + MOST_FOLDERS
-                    + " folders, at depth "
+                    + (folders == MOST_FOLDERS ? folders + " folders" : copies.size() + " copies")
+                    + ", at depth "
                     + queue.element().depth));
         break;
       }

@@ -1,6 +1,7 @@
 package stackprint.internal.probe;
 
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
@@ -75,6 +76,9 @@ final class Links {
       }
       elsewhere.stream()
           .filter(copy -> component.equals(Optional.of(copy.name())) && !copy.has(Feature.STUB))
+          .sorted(
+              Comparator.comparing(
+                  Component::version, Comparator.nullsLast(Comparator.reverseOrder())))
           .map(Component::path)
           .forEach(others::add);
       faults.add(

@@ -86,7 +86,11 @@ final class Node {
             ? Optional.empty()
             : driverLibrary("libnvidia-ml.so.1", environment)
                 .flatMap(found -> Nvml.ask(found.library().path()));
-    return () -> new HostFacts(root, captured).read(name, arch(), nvml, known);
+    return () -> {
+      // If that work has used up the time, the driver and every device would seem to be absent.
+      root.renewDeadline();
+      return new HostFacts(root, captured).read(name, arch(), nvml, known);
+    };
   }
 
   private List<Gpu> stillTrue(Fingerprint earlier) {

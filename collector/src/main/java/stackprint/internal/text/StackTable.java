@@ -54,10 +54,7 @@ public final class StackTable {
   }
 
   private static String title(Hostlist nodes) {
-    String folded = nodes.toString();
-    return folded.length() <= LONGEST_HOSTLIST || nodes.size() == 1
-        ? folded
-        : nodes.names().get(0) + " +" + (nodes.size() - 1);
+    return nodes.within(LONGEST_HOSTLIST);
   }
 
   private static String version(Libraries libraries, String name) {

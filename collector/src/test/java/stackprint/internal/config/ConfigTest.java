@@ -64,4 +64,17 @@ class ConfigTest {
     assertThatThrownBy(() -> Config.locate(Map.of("STACKPRINT_CONF", folder + "/none")))
         .hasMessageEndingWith("none: no such file or directory");
   }
+
+  @Test
+  void aListMayHaveSpacesForCommas() throws IOException {
+    assertThat(config("Admins=ada bo,  cy ,\tdi").list(ServerKey.ADMINS))
+        .containsExactly("ada", "bo", "cy", "di");
+  }
+
+  @Test
+  void aRepeatableKeyWithNoValueAddsNothing() throws IOException {
+    assertThat(config("Waiver=\nWaiver=user=ada\nWaiver=  # none").lines(DiagnosisKey.WAIVER))
+        .singleElement()
+        .returns("user=ada", TypedFile.Line::value);
+  }
 }

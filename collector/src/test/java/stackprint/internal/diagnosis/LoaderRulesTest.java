@@ -220,6 +220,19 @@ class LoaderRulesTest {
         .notes("not-checked", "gpu02: NCCL was not checked");
   }
 
+  @Test
+  void aCleanReportOwnsUpToAFileSystemThatDidNotAnswer() {
+    for (Unknown missed : List.of(Unknown.hung("/sw", 3), Unknown.late("/sw/lib"))) {
+      assertThat(
+              ReportText.of(gpu().with(rig -> rig.unknown.add(missed)).checked().report()).text())
+          .contains("libraries were not checked", "/sw");
+    }
+    Unknown harmless = new Unknown("notLoaded", "the search for other copies stopped");
+    assertThat(
+            ReportText.of(gpu().with(rig -> rig.unknown.add(harmless)).checked().report()).text())
+        .doesNotContain("not checked");
+  }
+
   @ParameterizedTest
   @CsvSource({
     "openmpi 5.0.3, PMIX, pmi2, true",

@@ -269,7 +269,7 @@ class PropertiesTest {
                     .mapToObj(i -> (i % 7 == 0 ? odd : usual).named("n" + i))
                     .toList()));
     judged.finds(
-        "version-differs", ERROR, "n0 and 1428 other nodes load NCCL 2.26.2", "--print bad-nodes");
+        "version-differs", ERROR, "n0 and 1428 others load NCCL 2.26.2", "--print bad-nodes");
     assertThat(judged.loud().get(0).nodes().size()).isEqualTo(1429);
   }
 }

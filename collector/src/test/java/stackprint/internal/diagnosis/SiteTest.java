@@ -169,6 +169,7 @@ class SiteTest {
         "NodeClass=h100: gpu[1-; gpu[1-",
         "Waiver=rule=port-down; needs until=",
         "Waiver=until=2999-01-01; one of rule=",
+        "Waiver=rule=port-down until=2999-01-01 reason=old image nodes=gpu01; must come last",
         "Waiver=rule=port-dwn until=2999-01-01; did you mean port-down?",
         "Waiver=rule=port-down until=01/02/2999; YYYY-MM-DD",
         "Waiver=host=a until=2999-01-01; out of place",
@@ -201,5 +202,18 @@ class SiteTest {
         .isInstanceOf(BadInput.class)
         .hasMessageContaining("ours:3: ")
         .hasMessageContaining(cause);
+  }
+
+  @Test
+  void aBaselineThatIsWaivedOnSomeNodesNamesTheRest() throws IOException {
+    Judged judged =
+        under(
+            config("Baseline=nccl >= 2.28", "Waiver=nodes=gpu01 until=2999-01-01"),
+            Judged.step(gpu(), gpu(), gpu()));
+    judged.finds("baseline-unmet", WARNING, "gpu[02-03]: NCCL 2.27.7");
+    assertThat(judged.report().findings())
+        .anyMatch(
+            finding ->
+                finding.message().startsWith("gpu01: ") && finding.detail().contains("waived"));
   }
 }

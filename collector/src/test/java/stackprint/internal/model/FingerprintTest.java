@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -90,5 +92,22 @@ class FingerprintTest {
   void deepNestingIsRefused() {
     assertThatThrownBy(() -> parse("{\"x\": " + "[".repeat(100_000)))
         .hasMessageContaining("nested deeper");
+  }
+
+  @Test
+  void ranksThatDifferOnOneNodeMakeNoMultiNodeStep() {
+    Stack stack = new Stack(Hardware.UNKNOWN, Libraries.of(List.of()), Settings.NONE);
+    Step step =
+        Step.of(
+            Stream.of(0, 1)
+                .map(rank -> Hostlist.rank("gpu07", rank))
+                .map(name -> new Fingerprint(name, View.PREDICTED, Identity.UNKNOWN, stack))
+                .toList());
+    assertThat(step.expecting(Hostlist.EMPTY))
+        .returns(false, Step::multiNode)
+        .returns(false, Step::hasPeers);
+    assertThat(step.expecting(Hostlist.of("gpu08")))
+        .returns(true, Step::multiNode)
+        .returns(true, Step::hasPeers);
   }
 }

@@ -8,13 +8,20 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import stackprint.internal.model.Fingerprint;
 import stackprint.internal.model.Libraries;
 import stackprint.internal.model.Names;
 import stackprint.internal.model.Version;
+import stackprint.internal.probe.files.Deadline;
+import stackprint.internal.probe.files.Folder;
+import stackprint.internal.probe.files.Root;
 import stackprint.testing.Needs;
 import stackprint.testing.NodeTree;
 import stackprint.testing.Shell;
@@ -95,5 +102,38 @@ class ObstaclesTest {
       server.destroyForcibly().onExit().join();
       Shell.run("umount", "--lazy", "--no-canonicalize", mount).ok();
     }
+  }
+
+  @Test
+  void aProbeThatRunsOutOfTimeStillHasTheHostsFacts() {
+    Fingerprint host =
+        Deadline.within(
+            2,
+            deadline -> {
+              try (Root root = new Root(new Folder("/"), deadline)) {
+                Supplier<Fingerprint> facts = Node.live(root).facts("gpu01", Map.of(), null);
+                while (root.value("/proc/uptime").isPresent()) {
+                  LockSupport.parkNanos(50_000_000);
+                }
+                return facts.get();
+              }
+            });
+    assertThat(host.stack().libraries().version(Names.KERNEL))
+        .contains(Version.of(System.getProperty("os.version")));
+  }
+
+  @Test
+  void aSearchThatMeetsTooManyCopiesSaysThatItStopped() {
+    Path original = StandIns.nccl("2.28.9").at(top.resolve("original"));
+    for (int i = 0; i < 101; i++) {
+      node.folder("/opt/v" + i);
+      Shell.run("cp", original, node.path("/opt/v" + i + "/libnccl.so.2")).ok();
+    }
+    Libraries libraries =
+        Probe.take(new Target.InRoot(node.path("/"), List.of()), Map.of(), true)
+            .stack()
+            .libraries();
+    assertThat(libraries.notLoaded()).hasSize(100);
+    assertThat(libraries.unknown()).anyMatch(fact -> fact.reason().contains("100 copies"));
   }
 }

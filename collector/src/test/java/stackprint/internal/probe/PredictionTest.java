@@ -225,6 +225,16 @@ class PredictionTest {
   }
 
   @Test
+  void theNewestCopyThatWouldDoIsTheRemedy() {
+    nccl("/opt/a", "2.22.3");
+    Elf.program("").needs(nccl("/opt/b", "2.27.3")).at(node.path("/app/train"));
+    nccl("/opt/c", "2.26.2");
+    assertThat(Views.of(node, "/app/train").libraries().links())
+        .extracting(LinkFault::remedy)
+        .containsExactly("/opt/b/libnccl.so.2");
+  }
+
+  @Test
   void modulesBringTheirOwnLibraries() {
     Path ucx = StandIns.ucx("1.18.1").at(node.path("/opt/ucx/lib/libucp.so.0"));
     Elf.module().needs(ucx).rpath("/opt/ucx/lib").at(node.path("/usr/lib/openmpi/mca_pml_ucx.so"));

@@ -45,11 +45,8 @@ public final class Cli {
       if (name.equals("check") && (args.length == 1 || args[1].equals("--"))) {
         return check(terminal, List.of(args).subList(Math.min(2, args.length), args.length));
       } else if (!name.startsWith("-") && !name.equals(COMPLETION) && !COMMANDS.contains(name)) {
-        String hint =
-            Spelling.nearest(name, COMMANDS)
-                .map(near -> "did you mean " + near + "?")
-                .orElse("see stackprint --help");
-        throw new BadInput("there is no command " + name + "; " + hint);
+        throw new BadInput(
+            "there is no command " + name + Spelling.hint(name, COMMANDS, "see stackprint --help"));
       }
       return parser(terminal, name).execute(args.length == 0 ? new String[] {name} : args);
     } catch (RuntimeException e) {

@@ -1,15 +1,12 @@
 package stackprint.internal.cli;
 
 import java.util.List;
-import java.util.Locale;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import stackprint.internal.diagnosis.Explanation;
-import stackprint.internal.model.BadInput;
 import stackprint.internal.model.Json;
-import stackprint.internal.model.Spelling;
 import stackprint.internal.text.Grid;
 
 /** Says what a rule's findings mean. */
@@ -43,7 +40,7 @@ final class ExplainCommand implements Callable<Integer> {
   @Override
   public Integer call() {
     List<Explanation> rules =
-        names.isEmpty() ? Explanation.all() : names.stream().map(ExplainCommand::find).toList();
+        names.isEmpty() ? Explanation.all() : names.stream().map(Explanation::checked).toList();
     terminal
         .out()
         .print(
@@ -65,19 +62,5 @@ final class ExplainCommand implements Callable<Integer> {
     Grid grid = new Grid("Rule", "Finds");
     rules.forEach(rule -> grid.row(rule.rule(), rule.summary().replace("`", "")));
     return grid.text();
-  }
-
-  private static Explanation find(String typed) {
-    String name = typed.toLowerCase(Locale.ROOT).replace('_', '-');
-    return Explanation.of(name)
-        .orElseThrow(
-            () ->
-                new BadInput(
-                    "there is no rule "
-                        + typed
-                        + Spelling.nearest(
-                                name, Explanation.all().stream().map(Explanation::rule).toList())
-                            .map(near -> "; did you mean " + near + "?")
-                            .orElse("; stackprint explain lists them")));
   }
 }

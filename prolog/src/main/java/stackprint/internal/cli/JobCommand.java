@@ -1,13 +1,17 @@
 package stackprint.internal.cli;
 
+import java.util.Objects;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import stackprint.internal.api.Comparison;
 import stackprint.internal.api.JobReport;
+import stackprint.internal.api.JobSummary;
 import stackprint.internal.api.JobText;
+import stackprint.internal.client.ServerClient;
 import stackprint.internal.model.Severity;
 import stackprint.internal.text.ReportText;
 
@@ -50,12 +54,39 @@ final class JobCommand implements Callable<Integer> {
         ReportText.of(report.report())
             .from(notes ? Severity.NOTE : Severity.WARNING)
             .coloured(terminal.colour())
-            .linked(history.client(terminal).address() + page);
+            .linked(link(report.job()));
     history.print(
         terminal,
         report,
-        () -> JobText.text(report, findings),
+        () -> JobText.text(report, findings) + changes(page, report.job()),
         () -> JobText.markdown(report, findings));
     return 0;
+  }
+
+  /** The address that the job's own output gives, unless this run is not its newest. */
+  private @Nullable String link(JobSummary job) {
+    ServerClient client = history.client(terminal);
+    return id.startsWith("run:")
+        ? client.page("/runs/" + job.run())
+        : client.jobLink(job.cluster(), job.id());
+  }
+
+  /** What makes a job fail may be no fault in itself. */
+  private String changes(String page, JobSummary job) {
+    if (!job.failed()) {
+      return "";
+    }
+    Comparison comparison =
+        history.get(terminal, HistoryOptions.route(page + "/changes"), Comparison.class);
+    JobSummary before = comparison.before();
+    return before == null || comparison.changes().isEmpty()
+        ? ""
+        : "\nIt differs from job "
+            + before.label()
+            + ", "
+            + Objects.requireNonNull(comparison.basis()).phrase()
+            + ": see stackprint diff "
+            + id
+            + "\n";
   }
 }

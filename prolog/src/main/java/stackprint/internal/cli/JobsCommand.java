@@ -143,7 +143,7 @@ final class JobsCommand implements Callable<Integer> {
     history
         .print(terminal, route, JobList.class, JobsCommand::table, "No job matches.")
         .map(JobList::next)
-        .ifPresent(next -> terminal.complain("there are more; go on with --before " + next));
+        .ifPresent(next -> ListOptions.thereAreMore(terminal, next));
     return 0;
   }
 

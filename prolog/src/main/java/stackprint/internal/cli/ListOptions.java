@@ -4,6 +4,7 @@ import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
+import stackprint.internal.client.ServerClient;
 import stackprint.internal.client.ServerFailure;
 import stackprint.internal.model.Json;
 import stackprint.internal.text.Grid;
@@ -27,9 +28,10 @@ final class ListOptions extends HistoryOptions {
       Terminal terminal, String route, Class<T> type, Function<T, Grid> table, String none) {
     if (format == ListFormat.CSV) {
       try {
-        terminal
-            .out()
-            .print(client(terminal).get(route + (route.endsWith("?") ? "" : "&") + "format=csv"));
+        ServerClient.Text csv =
+            client(terminal).text(route + (route.endsWith("?") ? "" : "&") + "format=csv");
+        terminal.out().print(csv.body());
+        Optional.ofNullable(csv.next()).ifPresent(next -> thereAreMore(terminal, next));
         return Optional.empty();
       } catch (ServerFailure e) {
         throw explained(terminal, e);
@@ -48,5 +50,9 @@ final class ListOptions extends HistoryOptions {
                 ? none + "\n"
                 : format == ListFormat.TEXT ? grid.text() : grid.markdown());
     return Optional.of(answer);
+  }
+
+  static void thereAreMore(Terminal terminal, String next) {
+    terminal.complain("there are more; go on with --before " + next);
   }
 }

@@ -112,6 +112,8 @@ final class ReportOptions {
   private Hostlist nodes(Report report, String which) {
     Hostlist bad =
         Diagnosis.badNodes(report, failOn == FailOn.ERROR ? Severity.ERROR : Severity.WARNING);
-    return which.equalsIgnoreCase("bad-nodes") ? bad : report.coverage().nodes().minus(bad);
+    return which.equalsIgnoreCase("bad-nodes")
+        ? bad
+        : report.coverage().nodes().withoutRanks().minus(bad);
   }
 }

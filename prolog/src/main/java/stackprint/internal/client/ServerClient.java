@@ -25,6 +25,7 @@ import java.util.concurrent.TimeoutException;
 import javax.net.ssl.HttpsURLConnection;
 import javax.net.ssl.SSLHandshakeException;
 import org.jspecify.annotations.Nullable;
+import stackprint.internal.api.JobList;
 import stackprint.internal.api.Problem;
 import stackprint.internal.api.Token;
 import stackprint.internal.config.Config;
@@ -43,20 +44,26 @@ public final class ServerClient {
   private static final byte[] NO_BODY = {};
 
   private final String address;
+  private final @Nullable String pages;
   private final @Nullable Path tokenFile;
   private final @Nullable Path caFile;
   private final Munge munge;
   private final Duration deadline;
 
-  private record Answer(int status, String body, int retryAfter) {}
+  /** The body of an answer, and where a list that has more goes on. */
+  public record Text(String body, @Nullable String next) {}
+
+  private record Answer(int status, Text text, int retryAfter) {}
 
   private ServerClient(
       String address,
+      @Nullable String pages,
       @Nullable Path tokenFile,
       @Nullable Path caFile,
       Munge munge,
       Duration deadline) {
     this.address = address;
+    this.pages = pages;
     this.tokenFile = tokenFile;
     this.caFile = caFile;
     this.munge = munge;
@@ -81,12 +88,27 @@ public final class ServerClient {
       @Nullable String url,
       @Nullable Path tokenFile) {
     String local = "http://127.0.0.1:" + config.text(ServerKey.PORT);
+    String address =
+        url != null
+            ? checked(url)
+            : address(config, ServerKey.SERVER).orElseGet(() -> checked(local));
+    boolean unlinked = config.text(ServerKey.PAGES).equalsIgnoreCase("off");
     return new ServerClient(
-        checked(url != null ? url : config.optional(ServerKey.SERVER).orElse(local)),
+        address,
+        url != null ? address : unlinked ? null : address(config, ServerKey.PAGES).orElse(address),
         tokenFile != null ? tokenFile : config.path(ServerKey.TOKEN_FILE).orElse(null),
         config.path(ServerKey.CA_FILE).orElse(null),
         Munge.configured(config, environment),
         Duration.ofSeconds(30));
+  }
+
+  private static Optional<String> address(Config config, ServerKey key) {
+    Optional<String> typed = config.optional(key);
+    try {
+      return typed.map(ServerClient::checked);
+    } catch (BadInput e) {
+      throw config.fault(key, "is wrong: " + e.getMessage());
+    }
   }
 
   private static String checked(String url) {
@@ -110,7 +132,7 @@ public final class ServerClient {
 
   /** The same client, with another limit than 30 seconds on the whole of each call. */
   public ServerClient within(Duration limit) {
-    return new ServerClient(address, tokenFile, caFile, munge, limit);
+    return new ServerClient(address, pages, tokenFile, caFile, munge, limit);
   }
 
   /** With no slash at its end. */
@@ -119,8 +141,13 @@ public final class ServerClient {
   }
 
   /** The page of a job's newest run. */
-  public String jobLink(String cluster, long job) {
-    return address + "/jobs/" + segment(cluster) + "/" + job;
+  public @Nullable String jobLink(String cluster, long job) {
+    return page("/jobs/" + segment(cluster) + "/" + job);
+  }
+
+  /** A page's address for a browser; null where the site wants no links. */
+  public @Nullable String page(String route) {
+    return pages == null ? null : pages + route;
   }
 
   /** Text as one part of a path, or as a value in a query. */
@@ -135,7 +162,7 @@ public final class ServerClient {
       String limit = (Delivery.MAX_BYTES >> 20) + " MiB";
       throw failure("the report is larger than the limit of " + limit, true, 0);
     }
-    return parsed(Delivery.Receipt.class, call("/api/v1/reports", body));
+    return parsed(Delivery.Receipt.class, call("/api/v1/reports", body).body());
   }
 
   /** Returns if the server is up and can store reports. */
@@ -145,6 +172,10 @@ public final class ServerClient {
 
   /** Reads a route, such as /api/v1/jobs?user=ada. It signs in with MUNGE if the server asks. */
   public String get(String route) throws ServerFailure {
+    return text(route).body();
+  }
+
+  public Text text(String route) throws ServerFailure {
     return call(route, null);
   }
 
@@ -161,7 +192,7 @@ public final class ServerClient {
   }
 
   /** A socket's timeouts bound neither a write nor a name look-up, so a thread does the call. */
-  private String call(String route, byte @Nullable [] body) throws ServerFailure {
+  private Text call(String route, byte @Nullable [] body) throws ServerFailure {
     FutureTask<Answer> task = new FutureTask<>(() -> signed(route, body));
     Background.daemon("server-call", task).start();
     try {
@@ -169,7 +200,7 @@ public final class ServerClient {
       if (answer.status() != HttpURLConnection.HTTP_OK) {
         throw failure(cause(answer), REFUSALS.contains(answer.status()), answer.retryAfter());
       }
-      return answer.body();
+      return answer.text();
     } catch (ExecutionException e) {
       throw failure(cause(Objects.requireNonNull(e.getCause())), false, 0);
     } catch (TimeoutException e) {
@@ -224,7 +255,9 @@ public final class ServerClient {
       try (InputStream in = status < 400 ? http.getInputStream() : http.getErrorStream()) {
         return new Answer(
             status,
-            in == null ? "" : new String(in.readNBytes(MAX_ANSWER_BYTES), UTF_8),
+            new Text(
+                in == null ? "" : new String(in.readNBytes(MAX_ANSWER_BYTES), UTF_8),
+                http.getHeaderField(JobList.NEXT_HEADER)),
             Math.max(0, http.getHeaderFieldInt("Retry-After", 0)));
       }
     } finally {
@@ -234,7 +267,7 @@ public final class ServerClient {
 
   private static String cause(Answer answer) {
     try {
-      return Json.read(Problem.class, answer.body()).error();
+      return Json.read(Problem.class, answer.text().body()).error();
     } catch (BadInput e) {
       return "it answered with HTTP status " + answer.status();
     }

@@ -15,6 +15,8 @@ import stackprint.internal.client.ServerFailure;
 import stackprint.internal.config.Config;
 import stackprint.internal.config.NodeKey;
 import stackprint.internal.config.ServerKey;
+import stackprint.internal.config.TypedFile;
+import stackprint.internal.exchange.Exchange;
 import stackprint.internal.launch.Child;
 import stackprint.internal.launch.Installation;
 import stackprint.internal.launch.Owner;
@@ -49,6 +51,7 @@ public final class Doctor {
       site = Site.of(config, environment);
 
       links.add(config(site));
+      hidden(config, Path.of("/etc", Config.NAME)).ifPresent(links::add);
     } catch (BadInput e) {
       links.add(
           Link.broken(
@@ -132,6 +135,25 @@ public final class Doctor {
         file + (site.recordOnly() ? ", by which jobs are recorded and told nothing" : ""));
   }
 
+  /** Only one file is read. The package's own, with every line a comment, loses nothing by that. */
+  Optional<Link> hidden(Config config, Path usual) {
+    Path read = config.file().orElse(usual);
+    return environment.containsKey("STACKPRINT_CONF")
+            || read.equals(usual)
+            || !Files.isReadable(usual)
+            || texts(read).containsAll(texts(usual))
+        ? Optional.empty()
+        : Optional.of(
+            Link.weak(
+                "files",
+                usual + " is ignored, since there is " + read,
+                "keep the settings in one of them"));
+  }
+
+  private static List<String> texts(Path file) {
+    return TypedFile.read(file).stream().map(TypedFile.Line::text).toList();
+  }
+
   private static Link tools() {
     List<String> missing = new ArrayList<>(List.of("setsid", "flock", "setpriv", "timeout"));
     missing.removeIf(
@@ -165,8 +187,8 @@ public final class Doctor {
   }
 
   private Link mpi(Config config) {
-    String pmi = config.optional(NodeKey.PMI).orElse("none");
-    if (pmi.equalsIgnoreCase("none") || !config.flag(NodeKey.EXCHANGE)) {
+    String pmi = Exchange.pmi(config);
+    if (pmi.equals("none") || !config.flag(NodeKey.EXCHANGE)) {
       return Link.holds("mpi", "not used");
     }
     Optional<Path> jar = config.path(NodeKey.MPI_JAR).filter(file -> !Files.isReadable(file));
@@ -237,7 +259,7 @@ public final class Doctor {
       return Link.broken(
           "server",
           String.valueOf(e.getMessage()),
-          "start stackprint-server, or in stackprint.conf: Server=https://HOST:PORT");
+          "start stackprint-server, or in stackprint.conf give Server the scheme, port and path that it prints as it starts");
     }
     if (!root) {
       return Link.holds("server", client.address() + " is up; only root can try a report");

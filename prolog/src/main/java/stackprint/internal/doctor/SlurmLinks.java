@@ -17,6 +17,7 @@ import java.util.regex.Pattern;
 import stackprint.internal.config.Config;
 import stackprint.internal.config.NodeKey;
 import stackprint.internal.config.TypedFile;
+import stackprint.internal.exchange.Exchange;
 import stackprint.internal.launch.Child;
 import stackprint.internal.launch.Installation;
 import stackprint.internal.launch.Owner;
@@ -165,10 +166,10 @@ record SlurmLinks(Slurm slurm, Map<String, String> settings) {
   }
 
   Link pmi(Config config) {
-    String pmi = config.optional(NodeKey.PMI).orElse("none");
+    String pmi = Exchange.pmi(config);
     List<String> words =
         List.of(String.join(" ", slurm.run("srun", "--mpi=list").lines()).split("[\\s,]+"));
-    if (pmi.equalsIgnoreCase("none") || words.contains(pmi)) {
+    if (pmi.equals("none") || words.contains(pmi)) {
       return Link.holds("pmi", "srun offers " + pmi);
     }
     String better = words.contains("pmix") ? "pmix" : words.contains("pmi2") ? "pmi2" : "none";

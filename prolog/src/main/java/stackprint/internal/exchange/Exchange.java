@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import stackprint.internal.config.Config;
 import stackprint.internal.config.NodeKey;
@@ -25,7 +26,8 @@ public final class Exchange {
    */
   static final String TASK =
       "trap 'exit 0' TERM INT HUP; trap '' USR1 USR2 QUIT ALRM XCPU;"
-          + " for mark in \"$STACKPRINT_RUN_DIR\"/tickets/*\"$1\"; do [ ! -e \"$mark\" ] || exit 0; done;"
+          + " for mark in \"$STACKPRINT_RUN_DIR\"/tickets/*\"$1\"; do [ ! -e \"$mark\" ] ||"
+          + " { echo error: the job is near its memory limit on \"$SLURMD_NODENAME\"; exit 0; }; done;"
           + " echo 1000 >/proc/self/oom_score_adj; \"$0\" _rank & wait; exit 0";
 
   private static final List<String> BESIDE_THE_JOB =
@@ -62,9 +64,14 @@ public final class Exchange {
   /** Refuses a wrong configuration. */
   public Exchange(Config config, Slurm slurm) {
     this.slurm = slurm;
-    this.pmi = config.optional(NodeKey.PMI).orElse("none");
+    this.pmi = pmi(config);
     this.mpi = MpiSetup.configured(config);
     this.seconds = (int) config.number(NodeKey.EXCHANGE_SECONDS, 1, 600);
+  }
+
+  /** The site's choice for srun's --mpi, which takes only lower case. */
+  public static String pmi(Config config) {
+    return config.optional(NodeKey.PMI).orElse("none").toLowerCase(Locale.ROOT);
   }
 
   /** How the name of a file beside a job's ticket ends, while it has no room there for a rank. */
@@ -79,7 +86,7 @@ public final class Exchange {
   public Gathered run(Allocation job, Hostlist nodes, Question question, boolean tryMpi) {
     Errand errand = new Errand(question, nodes, seconds + nodes.size() / NODES_A_SECOND, mpi);
     Gathered gathered = new Gathered(nodes);
-    if (tryMpi && nodes.size() > 1 && !pmi.equalsIgnoreCase("none")) {
+    if (tryMpi && nodes.size() > 1 && !pmi.equals("none")) {
       launch(job, errand, gathered);
     }
     if (gathered.heard().size() < nodes.size()) {
@@ -118,7 +125,7 @@ public final class Exchange {
    */
   private List<String> withoutTheFabric() {
     List<String> options = new ArrayList<>();
-    if (!pmi.equalsIgnoreCase("cray_shasta")) {
+    if (!pmi.equals("cray_shasta")) {
       options.add("--resv-ports=0");
     }
     if (slurm.isAtLeast("23.02.1")) {

@@ -35,7 +35,7 @@ public final class RankLabels {
     Set<String> machines = new HashSet<>();
     for (Offer offer : all.offers()) {
       boolean alike = byNode.getOrDefault(offer.node(), Set.of()).size() == 1;
-      String label = alike ? offer.node() : offer.node() + ":rank" + offer.rank();
+      String label = alike ? offer.node() : Hostlist.rank(offer.node(), offer.rank());
       labels.add(label);
       Fingerprint body = bodies.get(String.valueOf(offer.digest()));
       boolean firstOnNode = machines.add(offer.node());

@@ -209,7 +209,9 @@ final class Comparer {
             memory.told(),
             exchanging,
             null);
-    return Bundle.of(offer, sighting == null ? null : sighting.view);
+    Fingerprint view = sighting == null ? null : sighting.view;
+    return Bundle.of(
+        offer, view == null || question.automatic() ? view : sightings.onHostNow(view));
   }
 
   private void markCompared(Sighting sighting, int exchanges) {

@@ -68,6 +68,10 @@ final class History {
   /** Returns once Slurm has said how the job ended, or has had long enough to. */
   void addEnd() {
     Run ended = ticket.ended();
+    // The first node may be the one that failed, and the run would then never end.
+    if (site.server().isPresent() && ticket.onLastNode() && !ticket.onFirstNode()) {
+      addEpilog(ended);
+    }
     boolean known = false;
     for (int i = 0; speaksForJob() && i < ASK_AGAIN_SECONDS.size(); i++) {
       Background.pause(ASK_AGAIN_SECONDS.get(i) * 1000L);
@@ -79,11 +83,14 @@ final class History {
           return;
         }
       } else if (i == 1 && !known) {
-        submit(
-            List.of(),
-            List.of(new Outcome(ended, Instant.now(), null, null, null, null, null, null)));
+        addEpilog(ended);
       }
     }
+  }
+
+  private void addEpilog(Run ended) {
+    submit(
+        List.of(), List.of(new Outcome(ended, Instant.now(), null, null, null, null, null, null)));
   }
 
   /** For a job whose Epilog may never come. */

@@ -7,6 +7,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import stackprint.internal.exchange.Bundle;
 import stackprint.internal.exchange.Question;
 import stackprint.internal.job.Crew;
@@ -38,7 +39,8 @@ final class JobWatch {
   private final Set<String> recordedAlone = new HashSet<>();
   private final Map<String, Integer> rounds = new HashMap<>();
 
-  JobWatch(Ticket ticket, Site site, History history, ProcessTable table, Fingerprint host) {
+  JobWatch(
+      Ticket ticket, Site site, History history, ProcessTable table, Supplier<Fingerprint> host) {
     this.ticket = ticket;
     this.history = history;
     this.sightings = new Sightings(ticket, table, host);

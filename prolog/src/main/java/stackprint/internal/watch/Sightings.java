@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import stackprint.internal.job.Crew;
 import stackprint.internal.job.JobProcesses;
@@ -30,7 +31,7 @@ final class Sightings {
 
   private final Ticket ticket;
   private final JobProcesses processes;
-  private final Fingerprint host;
+  private final Supplier<Fingerprint> host;
   private final Map<String, Sighting> byName = new LinkedHashMap<>();
   private Set<String> steps = Set.of();
   private List<String> groups = List.of();
@@ -38,7 +39,7 @@ final class Sightings {
   private long lastRead;
   private long newsAt = Sighting.now();
 
-  Sightings(Ticket ticket, ProcessTable table, Fingerprint host) {
+  Sightings(Ticket ticket, ProcessTable table, Supplier<Fingerprint> host) {
     this.ticket = ticket;
     this.host = host;
     this.processes =
@@ -83,7 +84,7 @@ final class Sightings {
     newsAt = lastRead;
     groups = processes.groups();
     try {
-      Fingerprint view = Reader.read(owner(), ticket.node(), crew.pids()).on(host);
+      Fingerprint view = onHostNow(Reader.read(owner(), ticket.node(), crew.pids()));
       if (!processes.intact(crew)) {
         return;
       }
@@ -102,6 +103,11 @@ final class Sightings {
     }
     sighting.failedReads = 0;
     sighting.read = crew.signature();
+  }
+
+  /** A port may have come up, or gone down, since the job began. */
+  Fingerprint onHostNow(Fingerprint view) {
+    return view.on(host.get());
   }
 
   /** Those that have a view, the oldest first. */

@@ -5,7 +5,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Stream;
 import stackprint.internal.client.ServerClient;
 import stackprint.internal.config.Config;
 import stackprint.internal.config.NodeKey;
@@ -58,12 +57,7 @@ public record Site(
   }
 
   private boolean passes(NodeKey only, NodeKey skip, String name) {
-    List<String> chosen = names(only);
-    return !names(skip).contains(name) && (chosen.isEmpty() || chosen.contains(name));
-  }
-
-  /** No user or partition has a space in its name, so a space parts them as a comma does. */
-  private List<String> names(NodeKey key) {
-    return config.list(key).stream().flatMap(item -> Stream.of(item.split("\\s+"))).toList();
+    List<String> chosen = config.list(only);
+    return !config.list(skip).contains(name) && (chosen.isEmpty() || chosen.contains(name));
   }
 }

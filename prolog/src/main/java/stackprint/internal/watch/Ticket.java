@@ -124,6 +124,10 @@ record Ticket(
   }
 
   /** One node speaks for the job as a whole. */
+  boolean onLastNode() {
+    return run.nodes().names().indexOf(node) == run.nodes().size() - 1;
+  }
+
   boolean onFirstNode() {
     return run.nodes().names().indexOf(node) <= 0;
   }

@@ -15,6 +15,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import stackprint.internal.client.ServerClient;
 import stackprint.internal.config.Config;
@@ -196,8 +197,8 @@ public final class Watcher {
 
   private void follow(Ticket ticket, Site site, History history, CountDownLatch closed) {
     try {
-      Fingerprint host = hosts.now(ticket.node());
-      history.add(host, null, null);
+      Supplier<Fingerprint> host = () -> hosts.now(ticket.node());
+      history.add(host.get(), null, null);
       JobWatch job = new JobWatch(ticket, site, history, table, host);
       jobs.add(job);
       try {

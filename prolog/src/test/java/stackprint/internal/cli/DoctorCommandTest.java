@@ -41,6 +41,7 @@ class DoctorCommandTest {
         "ExchangeLimit=many | ExchangeLimit must be a whole number",
         "LeastSeverity=fatal | LeastSeverity must be one of note, warning, error",
         "ExchangeVariable=OMPI_MCA_btl | ExchangeVariable must be like NAME=VALUE",
+        "Server=head:7380 | Server is wrong: a server's address must be like",
         "RecordOnly=maybe | RecordOnly must be on or off"
       })
   void aWrongLineOfTheConfigurationIsNamed(String line, String cause, @TempDir Path folder)

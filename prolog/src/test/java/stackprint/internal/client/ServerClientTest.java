@@ -78,4 +78,17 @@ class ServerClientTest {
           .hasMessageEndingWith("no answer within 1 s");
     }
   }
+
+  @ParameterizedTest
+  @CsvSource({
+    "'', http://head:7380/jobs/alps/7",
+    "https://hpc.example.org/sp/, https://hpc.example.org/sp/jobs/alps/7",
+    "Off,"
+  })
+  void aLinkLeadsToWhereBrowsersFindThePages(String pages, String link, @TempDir Path place)
+      throws IOException {
+    Path file = Files.writeString(place.resolve("conf"), "Server=http://head:7380\nPages=" + pages);
+    assertThat(ServerClient.of(Config.read(file), Map.of(), null, null).jobLink("alps", 7))
+        .isEqualTo(link);
+  }
 }

@@ -6,10 +6,12 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import stackprint.internal.config.Config;
+import stackprint.internal.exchange.Exchange;
 import stackprint.internal.model.Verdict;
 import stackprint.internal.slurm.Slurm;
 
@@ -30,5 +32,11 @@ class SlurmLinksTest {
     Slurm slurm = new Slurm(Config.DEFAULTS, Map.of("SLURM_CONF", folder + "/slurm.conf"));
     assertThat(new SlurmLinks(slurm, Map.of(key, value)).hook("Prolog").verdict())
         .isEqualTo(verdict);
+  }
+
+  @Test
+  void thePmiMayBeTypedInAnyLetterCase(@TempDir Path folder) throws IOException {
+    Config config = Config.read(Files.writeString(folder.resolve("conf"), "Pmi=PMIx"));
+    assertThat(Exchange.pmi(config)).isEqualTo("pmix");
   }
 }

@@ -8,7 +8,6 @@ import java.net.UnknownHostException;
 import java.nio.file.FileSystems;
 import java.nio.file.Path;
 import java.nio.file.attribute.UserPrincipal;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
@@ -45,16 +44,7 @@ final class Access {
 
   Access(Config config, Munge munge, Path data) {
     this.munge = munge;
-    List<String> ways =
-        new ArrayList<>(
-            config.list(ServerKey.SIGN_IN).stream()
-                .map(way -> way.toLowerCase(Locale.ROOT))
-                .toList());
-    ways.remove("off");
-    if (!List.of("munge", "proxy").containsAll(ways)) {
-      throw config.fault(
-          ServerKey.SIGN_IN, "must be munge, proxy, both with a comma between, or off");
-    }
+    List<String> ways = waysToSignIn(config);
     mungeReaders = ways.contains("munge");
     proxyToken =
         ways.contains("proxy")
@@ -65,6 +55,16 @@ final class Access {
     admins = config.list(ServerKey.ADMINS);
     openMetrics = config.flag(ServerKey.OPEN_METRICS);
     ownName = config.text(ServerKey.SERVER).replaceFirst("^.*//([^/]*).*$", "$1");
+  }
+
+  static List<String> waysToSignIn(Config config) {
+    List<String> ways =
+        config.list(ServerKey.SIGN_IN).stream().map(way -> way.toLowerCase(Locale.ROOT)).toList();
+    if (!List.of("munge", "proxy", "off").containsAll(ways)) {
+      throw config.fault(
+          ServerKey.SIGN_IN, "must be munge, proxy, both with a comma between, or off");
+    }
+    return ways;
   }
 
   /**

@@ -73,7 +73,15 @@ final class Api {
 
   private static void jobs(Call call) {
     JobQuery query = JobQuery.of(call.params(), JobQuery.Arrays.EACH);
-    list(call, () -> call.jobs().list(query), JobSummary.class, JobList::jobs);
+    Supplier<JobList> page =
+        () -> {
+          JobList found = call.jobs().list(query);
+          if (found.next() != null) {
+            call.http().header(JobList.NEXT_HEADER, found.next());
+          }
+          return found;
+        };
+    list(call, page, JobSummary.class, JobList::jobs);
   }
 
   private static void job(Call call) {
@@ -103,7 +111,7 @@ final class Api {
 
   private static void adoption(Call call) {
     Period period = Period.of(call.params());
-    String component = call.params().parsed("component", Wanted::component).orElse(Names.NCCL);
+    String component = call.params().parsed("component", Names::checked).orElse(Names.NCCL);
     Fleet.Measure by = call.params().choice("by", Fleet.Measure.class).orElse(Fleet.Measure.JOBS);
     call.check();
     Answers.json(call.http(), call.fleet().adoption(period, component, by));

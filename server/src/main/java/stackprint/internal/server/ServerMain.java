@@ -25,6 +25,7 @@ import stackprint.internal.text.Escape;
     description = "Keeps the history of every job, and serves its pages, API and metrics.",
     mixinStandardHelpOptions = true,
     subcommands = {
+      CheckConfigCommand.class,
       BackupCommand.class,
       RestoreCommand.class,
       MoveCommand.class,
@@ -119,29 +120,30 @@ public final class ServerMain implements Callable<Integer> {
     spec.commandLine().getOut().println(line);
   }
 
-  @Override
-  public Integer call() throws InterruptedException {
-    Config config = config();
+  Site site() {
     if (port != null && (port < 0 || port > LAST_PORT)) {
       throw new BadInput("--port must be from 0 to " + LAST_PORT + ", not " + port);
     }
-    Server server =
-        new Server(
-            new Site(
-                config,
-                environment,
-                data(),
-                location(),
-                listen != null ? listen : config.text(ServerKey.LISTEN),
-                port != null ? port : (int) config.number(ServerKey.PORT, 0, LAST_PORT),
-                Clock.systemUTC()));
+    return new Site(
+        config(),
+        environment,
+        data(),
+        location(),
+        listen != null ? listen : config().text(ServerKey.LISTEN),
+        port != null ? port : (int) config().number(ServerKey.PORT, 0, LAST_PORT),
+        Clock.systemUTC());
+  }
+
+  @Override
+  public Integer call() throws InterruptedException {
+    Server server = new Server(site());
     Runtime.getRuntime().addShutdownHook(new Thread(server::close));
     say("Stackprint is at " + server.address());
     say(
         "Its history is in "
             + location()
             + ", and its report token in "
-            + config.path(ServerKey.REPORT_TOKEN_FILE).orElse(data().resolve("report.token")));
+            + config().path(ServerKey.REPORT_TOKEN_FILE).orElse(data().resolve("report.token")));
     Thread.currentThread().join();
     return 0;
   }

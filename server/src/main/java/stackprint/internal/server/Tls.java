@@ -8,6 +8,8 @@ import java.security.GeneralSecurityException;
 import java.security.KeyFactory;
 import java.security.KeyStore;
 import java.security.PrivateKey;
+import java.security.Signature;
+import java.security.SignatureException;
 import java.security.cert.Certificate;
 import java.security.spec.PKCS8EncodedKeySpec;
 import java.util.Base64;
@@ -47,7 +49,9 @@ final class Tls {
     try {
       KeyStore store = KeyStore.getInstance("PKCS12");
       store.load(null, null);
-      store.setKeyEntry("server", key(key, chain[0]), PASSWORD.toCharArray(), chain);
+      PrivateKey secret = key(key, chain[0]);
+      requirePair(secret, chain[0]);
+      store.setKeyEntry("server", secret, PASSWORD.toCharArray(), chain);
       SslContextFactory.Server factory = new SslContextFactory.Server();
       factory.setKeyStore(store);
       factory.setKeyStorePassword(PASSWORD);
@@ -55,6 +59,26 @@ final class Tls {
     } catch (GeneralSecurityException | IOException | IllegalArgumentException e) {
       throw new BadInput(
           key + ": it is not the key of " + cert + ", or that chain is out of order");
+    }
+  }
+
+  /** A key store takes any key of the right kind, and every handshake would then fail. */
+  private static void requirePair(PrivateKey key, Certificate owner)
+      throws GeneralSecurityException {
+    Signature signature =
+        Signature.getInstance(
+            switch (key.getAlgorithm()) {
+              case "EC" -> "SHA256withECDSA";
+              case "EdDSA" -> "EdDSA";
+              default -> "SHA256withRSA";
+            });
+    signature.initSign(key);
+    signature.update(owner.getEncoded());
+    byte[] signed = signature.sign();
+    signature.initVerify(owner.getPublicKey());
+    signature.update(owner.getEncoded());
+    if (!signature.verify(signed)) {
+      throw new SignatureException();
     }
   }
 

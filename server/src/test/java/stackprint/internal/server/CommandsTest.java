@@ -9,6 +9,7 @@ import java.net.URI;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
@@ -16,8 +17,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import stackprint.internal.api.Fleet;
+import stackprint.internal.config.Config;
 import stackprint.internal.model.Json;
+import stackprint.testing.Needs;
 import stackprint.testing.Postgres;
 import stackprint.testing.Reports;
 import stackprint.testing.Shell;
@@ -125,6 +129,8 @@ class CommandsTest {
       value = {
         "SignIn=ldap | stackprint.conf:1: SignIn must be munge, proxy",
         "KeepDays=a year | stackprint.conf:1: KeepDays must be a whole number",
+        "SignIn=mung | SignIn must be munge, proxy",
+        "OpenMetrics=maybe | OpenMetrics must be on or off",
         "BasePath=/a b | BasePath must be a plain path",
         "TlsCert=cert.pem | needs TlsKey too",
         "ReportTokenFile=gone | gone: no such file",
@@ -139,6 +145,14 @@ class CommandsTest {
             "--data",
             folder.resolve("data")),
         cause);
+    assertFails(run(folder.resolve("stackprint.conf"), "check-config"), cause);
+  }
+
+  @Test
+  void goodSettingsAreTriedWithNothingMade() throws IOException {
+    Path conf = Files.writeString(folder.resolve("conf"), "SignIn=munge,proxy\nDataDir=data");
+    assertThat(run(conf, "check-config").ok()).contains(conf.toString());
+    assertThat(folder.resolve("data")).doesNotExist();
   }
 
   @Test
@@ -158,5 +172,18 @@ class CommandsTest {
               URI.create(served.server.address()).getPort()),
           "address already in use");
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"rsa:2048", "ec -pkeyopt ec_paramgen_curve:P-256", "ed25519"})
+  void theKeyOfAnotherCertificateIsRefused(String kind) throws IOException {
+    for (String name : List.of("old", "new")) {
+      String make = " req -x509 -nodes -subj /CN=test -keyout $0.key -out $0.crt -newkey ";
+      Shell.run("sh", "-c", Needs.program("openssl") + make + kind, folder.resolve(name)).ok();
+    }
+    Path conf = Files.writeString(folder.resolve("conf"), "TlsCert=new.crt\nTlsKey=new.key");
+    assertThat(Tls.configured(Config.read(conf))).isPresent();
+    Files.writeString(conf, "TlsCert=new.crt\nTlsKey=old.key");
+    assertFails(run(conf, "--port", 0, "--data", folder.resolve("data")), "it is not the key of");
   }
 }

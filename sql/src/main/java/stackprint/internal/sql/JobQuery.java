@@ -100,9 +100,7 @@ public final class JobQuery {
         throw new BadInput(
             "there is no state "
                 + state
-                + Spelling.nearest(state, STATES)
-                    .map(meant -> "; did you mean " + meant + "?")
-                    .orElse("; use one such as RUNNING or FAILED"));
+                + Spelling.hint(state, STATES, "use one such as RUNNING or FAILED"));
       }
     }
     return states;

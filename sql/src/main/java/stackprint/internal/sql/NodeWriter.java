@@ -34,7 +34,12 @@ final class NodeWriter {
     this.handle = handle;
   }
 
-  static void store(Handle handle, List<Arrival> arrivals, Map<Digest, Long> stacks) {
+  /** A report with nothing in it only tries the link, perhaps from a machine that runs no jobs. */
+  static void store(Handle handle, List<Arrival> batch, Map<Digest, Long> stacks) {
+    List<Arrival> arrivals =
+        batch.stream()
+            .filter(one -> !one.looks().isEmpty() || !one.outcomes().isEmpty() || one.dropped() > 0)
+            .toList();
     NodeWriter writer = new NodeWriter(handle);
     writer.load(arrivals);
     long horizon = Sql.counter(handle, "horizon");

@@ -80,12 +80,7 @@ public final class Params {
   public void refuseOthers() {
     for (String name : typed.keySet()) {
       if (!known.contains(name)) {
-        fault(
-            name,
-            "there is no such parameter"
-                + Spelling.nearest(name, known)
-                    .map(meant -> "; did you mean " + meant + "?")
-                    .orElse(""));
+        fault(name, "there is no such parameter" + Spelling.hint(name, known, ""));
       }
     }
   }

@@ -2,15 +2,14 @@ package stackprint.internal.sql;
 
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jdbi.v3.core.Handle;
+import stackprint.internal.diagnosis.Explanation;
 import stackprint.internal.model.BadInput;
 import stackprint.internal.model.Names;
-import stackprint.internal.model.Spelling;
 import stackprint.internal.model.Version;
 
 /** Versions or modules that someone asks after: {@code nccl<2.20}, or {@code cuda/12.4}. */
@@ -38,27 +37,13 @@ public final class Wanted {
         throw new BadInput("use a component and a version, such as nccl<2.20 or nccl=2.18");
       }
       tests.merge(
-          component(clause.group(1)),
+          Names.checked(clause.group(1)),
           clause.group(2) == null ? any -> true : test(clause.group(2), clause.group(3)),
           Predicate::and);
     }
     return tests.entrySet().stream()
         .map(entry -> new Wanted(Subject.Kind.VERSION, entry.getKey(), entry.getValue()))
         .toList();
-  }
-
-  /** A component's name, from what was typed in any letter case. */
-  public static String component(String typed) {
-    String name = typed.toLowerCase(Locale.ROOT);
-    if (!Names.ALL.contains(name)) {
-      throw new BadInput(
-          "there is no component "
-              + typed
-              + Spelling.nearest(name, Names.ALL)
-                  .map(meant -> "; did you mean " + meant + "?")
-                  .orElse("; use a name such as nccl or nvidia-driver"));
-    }
-    return name;
   }
 
   /**
@@ -95,7 +80,7 @@ public final class Wanted {
   }
 
   static Wanted rule(String name) {
-    return new Wanted(Subject.Kind.RULE, name.toLowerCase(Locale.ROOT), severity -> true);
+    return new Wanted(Subject.Kind.RULE, Explanation.checked(name).rule(), severity -> true);
   }
 
   Subject.Kind kind() {

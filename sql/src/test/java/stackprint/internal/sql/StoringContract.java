@@ -3,17 +3,20 @@ package stackprint.internal.sql;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.function.LongFunction;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import stackprint.internal.api.Fleet;
 import stackprint.internal.api.JobReport;
 import stackprint.internal.api.JobSummary;
+import stackprint.internal.api.JobText;
 import stackprint.internal.diagnosis.Diagnosis;
 import stackprint.internal.model.Component;
 import stackprint.internal.model.Hardware;
@@ -28,6 +31,7 @@ import stackprint.internal.model.Settings;
 import stackprint.internal.model.Stack;
 import stackprint.internal.model.Verdict;
 import stackprint.internal.model.Version;
+import stackprint.internal.text.ReportText;
 import stackprint.testing.Reports;
 
 /** How reports become runs. */
@@ -240,5 +244,35 @@ abstract class StoringContract extends OnAStore {
                 .toList(),
             List.of()));
     assertThat(store.report(1).steps()).hasSize(RunDraft.MAX_STEPS);
+  }
+
+  @Test
+  void aReportWithNothingInItMakesNoNode() {
+    store.send(List.of(Reports.from("head", List.of(), List.of())));
+    assertThat(store.nodes().report(Reports.CLUSTER, "head")).isEmpty();
+  }
+
+  @Test
+  void theWordsOnAFailedJobSayWhatWasNotSeen() {
+    Stack stack = Reports.stack("nccl 2.28.9");
+    Reports.Job unseen = Reports.job(1, "ada", "gpu1", Store.daysAgo(1));
+    store.send(
+        List.of(
+            Reports.from("gpu1", unseen.host(stack)),
+            Reports.from("gpu1", unseen.outcome("FAILED", Duration.ofSeconds(1)))));
+    store.send(
+        Reports.job(2, "ada", "gpu[1-2]", Store.daysAgo(1))
+            .ran("FAILED", node -> stack)
+            .subList(0, 1));
+    store.send(
+        Reports.job(3, "ada", "gpu[1-2]", Store.daysAgo(1))
+            .ran("COMPLETED", node -> stack)
+            .subList(0, 1));
+    store.send(Reports.job(4, "ada", "gpu[1-2]", Store.daysAgo(1)).ran("FAILED", node -> stack));
+    LongFunction<String> words =
+        job -> JobText.text(store.report(job), ReportText.of(store.report(job).report()));
+    assertThat(words.apply(1)).contains("Only its hosts were checked", "stackprint check");
+    assertThat(words.apply(2)).contains("On gpu2 it may have died", "stackprint check");
+    assertThat(words.apply(3) + words.apply(4)).doesNotContain("stackprint check");
   }
 }

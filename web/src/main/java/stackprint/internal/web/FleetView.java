@@ -10,7 +10,6 @@ import stackprint.internal.api.Fleet;
 import stackprint.internal.model.Names;
 import stackprint.internal.model.Version;
 import stackprint.internal.sql.Period;
-import stackprint.internal.sql.Wanted;
 
 /** What the fleet's page shows. One component is charted, and the rest are in brief. */
 public record FleetView(
@@ -39,7 +38,7 @@ public record FleetView(
             .orElse(versions.jobs() == 0 ? Fleet.Measure.NODES : Fleet.Measure.JOBS);
     String charted =
         call.params()
-            .parsed("component", Wanted::component)
+            .parsed("component", Names::checked)
             .or(
                 () ->
                     versions.versions().stream()

@@ -9,6 +9,7 @@ import stackprint.internal.diagnosis.rule.Words;
 import stackprint.internal.model.Component;
 import stackprint.internal.model.Feature;
 import stackprint.internal.model.Names;
+import stackprint.internal.model.Paths;
 import stackprint.internal.model.Version;
 import stackprint.internal.model.Via;
 
@@ -22,7 +23,7 @@ public final class ForwardCompat implements NodeRule {
     Component library = node.component(Names.CUDA_DRIVER).orElseThrow();
     Version compat = node.version(Names.CUDA_DRIVER).orElseThrow();
     Version kernel = node.version(Names.NVIDIA_DRIVER).orElseThrow();
-    String folder = library.path() == null ? "the compat folder" : Words.folder(library.path());
+    String folder = library.path() == null ? "the compat folder" : Paths.parent(library.path());
     String remove =
         library.via() == Via.LD_LIBRARY_PATH
             ? "take " + folder + " out of LD_LIBRARY_PATH"

@@ -13,6 +13,7 @@ import stackprint.internal.diagnosis.rule.NodeRule;
 import stackprint.internal.diagnosis.rule.Words;
 import stackprint.internal.model.Component;
 import stackprint.internal.model.Names;
+import stackprint.internal.model.Paths;
 import stackprint.internal.model.Severity;
 import stackprint.internal.model.Version;
 import stackprint.internal.model.Via;
@@ -85,7 +86,7 @@ public final class LibraryShadowed implements NodeRule {
     String how =
         loaded.via() == Via.LD_PRELOAD
             ? "take it out of LD_PRELOAD"
-            : "put " + Words.folder(hidden.path()) + " first in LD_LIBRARY_PATH";
+            : "put " + Paths.parent(hidden.path()) + " first in LD_LIBRARY_PATH";
     return accident ? how + ", or remove the older copy" : "if that is not meant, " + how;
   }
 

@@ -89,7 +89,8 @@ public final class LinkFailure implements NodeRule {
                         : "The file that lacks it is " + link.provider() + "."))
         .because(wheels.map(Wheels::sentence).orElse(""))
         .because(link.remedy() == null ? "" : link.remedy() + " has it.")
-        .because("The file that needs it is " + link.neededBy() + ".");
+        .because("The file that needs it is " + link.neededBy() + ".")
+        .because(link.kind() == LinkFault.Kind.LIBRARY ? node.elsewhere() : "");
   }
 
   /** A package has several libraries, and one from another folder may be of another release. */
@@ -101,7 +102,7 @@ public final class LinkFailure implements NodeRule {
             .filter(
                 component ->
                     component.path() != null
-                        && Words.folder(component.path()).equals(Words.folder(file)));
+                        && Paths.parent(component.path()).equals(Paths.parent(file)));
   }
 
   private static String cause(Node node, LinkFault link, List<String> names) {
@@ -199,7 +200,7 @@ public final class LinkFailure implements NodeRule {
       Via via = provider(node, link).map(Component::via).orElse(null);
       return via == Via.RPATH || via == Via.LD_PRELOAD
           ? "LD_PRELOAD=" + link.remedy()
-          : "put " + Words.folder(link.remedy()) + " first in LD_LIBRARY_PATH";
+          : "put " + Paths.parent(link.remedy()) + " first in LD_LIBRARY_PATH";
     }
     if (link.kind() == LinkFault.Kind.LIBRARY) {
       return "install " + link.name() + ", or add its folder to LD_LIBRARY_PATH";

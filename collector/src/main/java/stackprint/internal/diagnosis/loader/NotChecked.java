@@ -26,6 +26,11 @@ public final class NotChecked implements NodeRule {
             Fault.note(
                 Names.title(unknown.subject()) + " was not checked: " + unknown.reason() + ".",
                 "make it readable, if the job depends on it"));
+      } else if (unknown.timedOut()) {
+        faults.add(
+            Fault.note(
+                "Some libraries were not checked: " + unknown.reason() + ".",
+                "see that the file system answers, since the job would wait for it too"));
       }
     }
     return faults;

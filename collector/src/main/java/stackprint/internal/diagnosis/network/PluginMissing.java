@@ -79,7 +79,7 @@ public final class PluginMissing implements NodeRule {
                 network.withoutPlugin(
                     "NCCL's only network plugin is " + path + ", which is for InfiniBand and RoCE.",
                     "put the folder of aws-ofi-nccl before "
-                        + Words.folder(path)
+                        + Paths.parent(path)
                         + " in LD_LIBRARY_PATH"));
   }
 
@@ -103,7 +103,7 @@ public final class PluginMissing implements NodeRule {
               ? file.substring("libnccl-net-".length()).split("\\.")[0]
               : "";
       return "add "
-          + Words.folder(installed.get())
+          + Paths.parent(installed.get())
           + " to LD_LIBRARY_PATH"
           + (!name.isEmpty()
               ? ", and set " + PLUGIN + "=" + name

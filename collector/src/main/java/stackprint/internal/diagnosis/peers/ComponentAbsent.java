@@ -17,6 +17,7 @@ import stackprint.internal.model.Absence;
 import stackprint.internal.model.Component;
 import stackprint.internal.model.Hostlist;
 import stackprint.internal.model.Names;
+import stackprint.internal.model.Paths;
 import stackprint.internal.model.Severity;
 import stackprint.internal.model.Via;
 import stackprint.internal.model.View;
@@ -108,7 +109,7 @@ public final class ComponentAbsent implements DifferenceRule {
     for (Component copy : lacking.get(0).libraries().notLoaded()) {
       if (copy.name().equals(name) && copy.path() != null) {
         remedy =
-            "add " + Words.folder(copy.path()) + " to LD_LIBRARY_PATH on " + Words.nodes(without);
+            "add " + Paths.parent(copy.path()) + " to LD_LIBRARY_PATH on " + Words.nodes(without);
       }
     }
     // A few nodes with a plugin that the network does not need are the odd ones.

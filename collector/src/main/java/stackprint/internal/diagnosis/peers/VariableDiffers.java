@@ -107,7 +107,12 @@ public final class VariableDiffers implements DifferenceRule {
         Fault.of(
             named ? Severity.ERROR : Severity.valueOf(row.get("severity").toUpperCase(Locale.ROOT)),
             split.sentence("has", "have", "") + " " + row.get("outcome"),
-            remedy + " (mpirun passes a variable on only with -x)");
+            remedy);
+    if (sides.stream().noneMatch(side -> side.first().settings().origin(name).isPresent())) {
+      fault =
+          fault.because(
+              "Look in what the job sources on each node; and mpirun passes a variable on only with -x.");
+    }
     for (Split.Side side : sides) {
       Optional<ConfLine> line = side.first().settings().origin(name);
       if (line.isPresent()) {

@@ -15,6 +15,7 @@ import stackprint.internal.diagnosis.rule.Split;
 import stackprint.internal.diagnosis.rule.Words;
 import stackprint.internal.model.Component;
 import stackprint.internal.model.Names;
+import stackprint.internal.model.Paths;
 import stackprint.internal.model.Severity;
 import stackprint.internal.model.Version;
 import stackprint.internal.model.Via;
@@ -162,7 +163,7 @@ public final class VersionDiffers implements DifferenceRule {
               || (odd.via() == Via.LD_LIBRARY_PATH
                   && !searchPath(split.odd().get(0)).equals(searchPath(split.norm())));
       return (ownPath
-              ? "take " + Words.folder(path) + " out of LD_LIBRARY_PATH on "
+              ? "take " + Paths.parent(path) + " out of LD_LIBRARY_PATH on "
               : "remove " + path + " from ")
           + where
           + ", where it hides "

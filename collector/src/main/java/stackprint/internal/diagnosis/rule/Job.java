@@ -16,7 +16,7 @@ import stackprint.internal.model.View;
 /** A step, as rules look at it. */
 public record Job(Step step, List<Node> nodes) {
   public static Job of(Step step) {
-    boolean spans = step.expected().size() > 1 && !isOneMachine(step, step.expected().names());
+    boolean spans = step.hasPeers() && !isOneMachine(step, step.expected().names());
     List<Node> nodes = new ArrayList<>();
     for (Step.Group group : step.groups()) {
       nodes.add(new Node(step, group, spans));

@@ -71,7 +71,7 @@ public final class Node {
 
   /** Whether the step is known to have other nodes. */
   public boolean hasPeers() {
-    return step.expected().size() > 1;
+    return step.hasPeers();
   }
 
   /** Whether some of those are other machines. */
@@ -220,7 +220,10 @@ public final class Node {
 
   /** A sentence for a fault in how settings fit this node, where jobs may run on others. */
   public String elsewhere() {
-    return anyProgram() && lacksGpus() && ownValues("SLURM_STEP_NUM_NODES").isEmpty() && !hasPeers()
+    return view() == View.PREDICTED
+            && lacksGpus()
+            && ownValues("SLURM_STEP_NUM_NODES").isEmpty()
+            && !hasPeers()
         ? "This node has no GPU. If it is a login node, check a compute node with srun."
         : "";
   }

@@ -18,10 +18,7 @@ public final class Words {
 
   /** A hostlist, cut short where it would swamp the sentence. */
   public static String nodes(Hostlist nodes) {
-    String folded = nodes.toString();
-    return folded.length() <= LONGEST_HOSTLIST || nodes.size() == 1
-        ? folded
-        : nodes.names().get(0) + " and " + count(nodes.size() - 1, "other node");
+    return nodes.within(LONGEST_HOSTLIST);
   }
 
   /** The nodes, and the verb that agrees with them. */
@@ -31,8 +28,7 @@ public final class Words {
 
   public static String orExclude(String remedy, Hostlist nodes) {
     String folded = nodes.toString();
-    // Ranks of one machine are named host:rankN, which is no node of Slurm's.
-    if (folded.contains(":")) {
+    if (!nodes.withoutRanks().equals(nodes)) {
       return remedy;
     }
     return folded.length() <= LONGEST_HOSTLIST
@@ -100,10 +96,5 @@ public final class Words {
 
   public static String place(ConfLine line) {
     return line.file() + ":" + line.line();
-  }
-
-  public static String folder(String path) {
-    int slash = path.lastIndexOf('/');
-    return slash <= 0 ? path : path.substring(0, slash);
   }
 }

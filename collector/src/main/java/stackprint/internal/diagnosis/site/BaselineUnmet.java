@@ -49,9 +49,7 @@ public final class BaselineUnmet implements JobRule {
             "no NodeClass line declares \""
                 + name
                 + "\""
-                + Spelling.nearest(name, classes.keySet())
-                    .map(near -> "; did you mean " + near + "?")
-                    .orElse(""));
+                + Spelling.hint(name, classes.keySet(), ""));
       }
       for (Condition.Term term : Condition.parse(line, halves[halves.length - 1]).terms()) {
         if (!term.isVersion()) {
@@ -102,7 +100,12 @@ public final class BaselineUnmet implements JobRule {
       }
     }
     List<Fault> faults = new ArrayList<>();
-    found.forEach((fault, places) -> faults.add(fault.placed(Hostlist.union(places), job)));
+    found.forEach((fault, places) -> faults.add(fault.on(Hostlist.union(places))));
     return faults;
+  }
+
+  @Override
+  public boolean namesNodes() {
+    return false;
   }
 }

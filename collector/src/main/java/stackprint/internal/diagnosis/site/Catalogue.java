@@ -26,9 +26,7 @@ public final class Catalogue {
     TypedFile.parse("the catalogue", Table.resource(Catalogue.class, "catalogue.txt"))
         .forEach(this::add);
     for (TypedFile.Line line : config.lines(DiagnosisKey.CATALOGUE)) {
-      if (!line.value().isEmpty()) {
-        TypedFile.read(config.file().orElseThrow().resolveSibling(line.value())).forEach(this::add);
-      }
+      TypedFile.read(config.file().orElseThrow().resolveSibling(line.value())).forEach(this::add);
     }
   }
 

@@ -10,9 +10,9 @@ import stackprint.internal.diagnosis.rule.Network;
 import stackprint.internal.diagnosis.rule.Node;
 import stackprint.internal.diagnosis.rule.Variables;
 import stackprint.internal.diagnosis.rule.Words;
+import stackprint.internal.model.BadInput;
 import stackprint.internal.model.Names;
 import stackprint.internal.model.Nic;
-import stackprint.internal.model.Spelling;
 import stackprint.internal.model.Version;
 
 /**
@@ -126,27 +126,18 @@ record Condition(List<Term> terms) {
     if (equality
         && subject.contains("_")
         && Variables.isName(subject)
-        && !Names.ALL.contains(spelt(subject))) {
+        && !Names.ALL.contains(Names.spelt(subject))) {
       return new Term(negated, Profile.variable(subject), operator, value);
     }
     return new Term(negated, component(line, subject), operator, version(line, value).toString());
   }
 
   static String component(TypedFile.Line line, String typed) {
-    String name = spelt(typed);
-    if (!Names.ALL.contains(name)) {
-      throw line.fault(
-          "there is no component "
-              + typed
-              + Spelling.nearest(name, Names.ALL)
-                  .map(near -> "; did you mean " + near + "?")
-                  .orElse(""));
+    try {
+      return Names.checked(typed);
+    } catch (BadInput e) {
+      throw line.fault(String.valueOf(e.getMessage()));
     }
-    return name;
-  }
-
-  private static String spelt(String component) {
-    return component.toLowerCase(Locale.ROOT).replace('_', '-');
   }
 
   static Version version(TypedFile.Line line, String typed) {

@@ -81,9 +81,7 @@ public final class Profile {
     throw new BadInput(
         "there is no profile or file "
             + name
-            + Spelling.nearest(name, BUILT_IN)
-                .map(near -> "; did you mean " + near + "?")
-                .orElse("; the profiles are " + Words.and(BUILT_IN)));
+            + Spelling.hint(name, BUILT_IN, "the profiles are " + Words.and(BUILT_IN)));
   }
 
   /** The profile that the site's configuration names, if it names one. */

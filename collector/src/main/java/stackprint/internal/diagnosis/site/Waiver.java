@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import stackprint.internal.config.TypedFile;
@@ -26,6 +27,7 @@ public record Waiver(
     List<String> users,
     LocalDate until,
     String reason) {
+  private static final Pattern FIELD = Pattern.compile("(?i)(^|\\s)(rule|node|user|until)s?\\s*=");
   private static final String FORM =
       "expected Waiver=rule=NAME nodes=HOSTLIST user=NAME until=YYYY-MM-DD reason=TEXT";
 
@@ -42,6 +44,9 @@ public record Waiver(
         throw line.fault("\"" + pair + "\" is out of place; " + FORM);
       }
     }
+    if (halves.length > 1 && FIELD.matcher(halves[1]).find()) {
+      throw line.fault("reason= takes the rest of the line, so it must come last; " + FORM);
+    }
     String until = fields.remove("until");
     if (until == null || fields.isEmpty()) {
       throw line.fault("a waiver needs until=YYYY-MM-DD, and one of rule=, nodes= and user=");
@@ -49,12 +54,7 @@ public record Waiver(
     List<String> rules = items(fields.getOrDefault("rule", "").toLowerCase(Locale.ROOT));
     for (String rule : rules) {
       if (!knownRules.contains(rule)) {
-        throw line.fault(
-            "there is no rule "
-                + rule
-                + Spelling.nearest(rule, knownRules)
-                    .map(near -> "; did you mean " + near + "?")
-                    .orElse(""));
+        throw line.fault("there is no rule " + rule + Spelling.hint(rule, knownRules, ""));
       }
     }
     String nodes = fields.get("node");

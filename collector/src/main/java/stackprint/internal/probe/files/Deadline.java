@@ -36,12 +36,14 @@ public final class Deadline {
   private record Call(String path, long since) {}
 
   private final List<String> hung;
-  private final long end;
+  private final long seconds;
+  private long end;
   private volatile @Nullable Call current;
   private volatile boolean abandoned;
   private @Nullable String firstLate;
 
-  private Deadline(List<String> hung, long end) {
+  private Deadline(List<String> hung, long seconds, long end) {
+    this.seconds = seconds;
     this.hung = List.copyOf(hung);
     this.end = end;
   }
@@ -51,7 +53,7 @@ public final class Deadline {
     long end = System.nanoTime() + TimeUnit.SECONDS.toNanos(seconds);
     List<String> hung = new ArrayList<>();
     while (hung.size() <= MOST_STALLS) {
-      Deadline attempt = new Deadline(hung, end);
+      Deadline attempt = new Deadline(hung, seconds, end);
       FutureTask<T> task = new FutureTask<>(() -> probe.apply(attempt));
       Thread thread = new Thread(task, "probe");
       thread.setDaemon(true);
@@ -126,6 +128,10 @@ public final class Deadline {
     current = new Call(path, now);
   }
 
+  void renew() {
+    end = System.nanoTime() + TimeUnit.SECONDS.toNanos(seconds);
+  }
+
   void leave() {
     current = null;
   }
@@ -135,12 +141,10 @@ public final class Deadline {
     List<Unknown> missed = new ArrayList<>();
     for (String mount : hung) {
       String seen = mount.replaceFirst("^/proc/\\d+/root/", "/");
-      missed.add(
-          new Unknown(
-              seen, seen + ": the file system gave no answer within " + STALL_SECONDS + " s"));
+      missed.add(Unknown.hung(seen, STALL_SECONDS));
     }
     if (firstLate != null) {
-      missed.add(new Unknown("files", "time ran out at " + firstLate + ", and no more was read"));
+      missed.add(Unknown.late(firstLate));
     }
     return missed;
   }

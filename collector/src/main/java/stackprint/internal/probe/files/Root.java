@@ -42,6 +42,11 @@ public final class Root implements AutoCloseable {
     this.deadline = deadline;
   }
 
+  /** Allows the whole time again, for reads that must not suffer from the slowness of others. */
+  public void renewDeadline() {
+    deadline.renew();
+  }
+
   private interface Call<T> {
     T run() throws IOException;
   }

@@ -1,0 +1,39 @@
+package stackprint.internal.server;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ParentCommand;
+import stackprint.internal.api.Token;
+import stackprint.internal.config.Config;
+import stackprint.internal.config.ServerKey;
+import stackprint.internal.diagnosis.Diagnosis;
+
+@Command(
+    name = "check-config",
+    description = "Tries the settings as a start would, but opens no port and no database.",
+    mixinStandardHelpOptions = true,
+    footer = "%nExample:%n  stackprint-server check-config && systemctl restart stackprint-server")
+final class CheckConfigCommand implements Callable<Integer> {
+  @ParentCommand private ServerMain main;
+
+  @Override
+  public Integer call() {
+    Site site = main.site();
+    Config config = site.config();
+    site.basePath();
+    site.keepDays();
+    site.reserveBytes();
+    site.silence();
+    Tls.configured(config);
+    Diagnosis.configured(config);
+    Access.waysToSignIn(config);
+    config.flag(ServerKey.OPEN_METRICS);
+    for (ServerKey key : List.of(ServerKey.REPORT_TOKEN_FILE, ServerKey.PROXY_TOKEN_FILE)) {
+      config.path(key).ifPresent(Token::read);
+    }
+    main.say(config.file().map(Path::toString).orElse("With no file, each default") + " will do");
+    return 0;
+  }
+}
