@@ -208,8 +208,10 @@ class HarmlessTest {
           nodes.submit(
               "ada", "even", "seq " + jobs + " | xargs -P12 -I{} " + one + "; echo \"exit $?\"");
       List<String> lines = Await.text("exit ", all::out).lines().toList();
-      assertThat(lines).hasSize(jobs + 1).doesNotHaveDuplicates().endsWith("exit 0");
-      assertThat(all.err()).isEmpty();
+      assertThat(all.err() + lines.get(lines.size() - 1))
+          .as(() -> "Slurm logged:\n" + nodes.slurmErrors())
+          .isEqualTo("exit 0");
+      assertThat(lines).hasSize(jobs + 1).doesNotHaveDuplicates();
       nodes.awaitIdle();
       assertThat(
               server.jobs().stream()

@@ -148,6 +148,18 @@ final class Nodes implements AutoCloseable {
         .collect(Collectors.joining());
   }
 
+  /** The latest errors in the logs of slurmctld and of these nodes' slurmd. */
+  String slurmErrors() {
+    String logs =
+        all().names().stream().map("slurmd-%s.log"::formatted).collect(Collectors.joining(" "));
+    return lab.as(
+            "root",
+            "cd ../log; for log in slurmctld.log "
+                + logs
+                + "; do grep -H error $log | tail -n 8; done")
+        .ok();
+  }
+
   void awaitNoTicket() {
     for (int i = 0; i < size(); i++) {
       File tickets = folder(i).resolve("run/stackprint/tickets").toFile();
