@@ -156,8 +156,9 @@ class ManualTest {
             .map(Pattern::quote)
             .collect(Collectors.joining(".*"));
     softly.assertThat(ran.exit()).as("%s%n%s", parts[0], ran.out()).isLessThan(3);
+    // srun's own word of a task's exit can overtake what another task printed before.
     softly
-        .assertThat(ran.out().strip())
+        .assertThat(ran.out().replaceAll("(?m)^srun: .*\n?", "").strip())
         .as(parts[0])
         .matches("(?s)" + shown + (parts[1].isBlank() ? "" : ".*"));
     return 1;
