@@ -81,6 +81,9 @@ record FailedRun(List<Evidence> evidence) {
         && lastOutput().filter(LastOutput::wasSilent).isPresent()) {
       return error.withKind("silent-at-the-limit");
     }
+    if (error.kind().equals("file-exists") && (error.ranks() != null || error.everywhere())) {
+      return error.withKind("made-by-each-task");
+    }
     Hostlist all = allocation().orElse(Hostlist.EMPTY);
     boolean allButTheFirst =
         all.size() > 2 && error.nodes().equals(all.minus(Hostlist.of(all.names().get(0))));

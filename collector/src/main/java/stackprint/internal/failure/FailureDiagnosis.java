@@ -20,6 +20,7 @@ import stackprint.internal.model.report.Cause;
 import stackprint.internal.model.report.Failure;
 import stackprint.internal.model.report.Finding;
 import stackprint.internal.model.report.Severity;
+import stackprint.internal.model.run.JobState;
 import stackprint.internal.model.value.Hostlist;
 
 /** Combines the first error with the findings and the fingerprints, to say why a job failed. */
@@ -252,7 +253,13 @@ public final class FailureDiagnosis {
               + (error.followOn() == 1 ? " other rank" : " other ranks")
               + " follow from it.");
     }
-    if (text.length() == 0 || seen.cause() == Cause.UNKNOWN || error.cause() == Cause.TIME_LIMIT) {
+    // After an error that says what went wrong, the exit code adds nothing.
+    boolean plainFailure =
+        !seen.excerpts().isEmpty()
+            && run.outcome().filter(end -> end.state() == JobState.FAILED).isPresent();
+    if ((text.length() == 0 && !plainFailure)
+        || seen.cause() == Cause.UNKNOWN
+        || error.cause() == Cause.TIME_LIMIT) {
       JobEnding.of(run, seen.cause() == Cause.UNKNOWN).ifPresent(text::add);
     }
     if (error.cause() == Cause.UNKNOWN && !advice.hasOwnHeadline() && !seen.excerpts().isEmpty()) {

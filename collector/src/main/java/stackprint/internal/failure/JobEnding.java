@@ -5,7 +5,10 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import stackprint.internal.model.evidence.Outcome;
+import stackprint.internal.model.report.Excerpt;
 import stackprint.internal.model.run.JobState;
 import stackprint.internal.text.StallText;
 
@@ -34,7 +37,7 @@ final class JobEnding {
     return switch (Objects.requireNonNull(outcome.state())) {
       case COMPLETED -> Optional.of("The batch script exited with 0, but its last step failed.");
       case FAILED -> exit(String.valueOf(outcome.exitCode()), unexplained);
-      case TIMEOUT -> timeLimit(run, outcome).map(limit -> limit + lastOutput(run));
+      case TIMEOUT -> timeLimit(run, outcome).map(limit -> limit + lastOutput(run, outcome));
       default -> Optional.of("Slurm records the job as " + outcome.state() + ".");
     };
   }
@@ -50,7 +53,7 @@ final class JobEnding {
   }
 
   /** Whether the job was still at work, or had fallen silent. */
-  private static String lastOutput(FailedRun run) {
+  private static String lastOutput(FailedRun run, Outcome outcome) {
     return run.lastOutput()
         .map(
             last ->
@@ -58,8 +61,31 @@ final class JobEnding {
                     ? " Its last output came "
                         + StallText.duration(last.secondsBeforeEnd())
                         + " before the end."
-                    : " It was still printing output at the end, so it was probably still at work.")
+                    : " It was still printing output at the end, so it was probably still at work."
+                        + timeNeeded(run, outcome))
         .orElse("");
+  }
+
+  /** Worked out from a last line such as "draw 560/2400". */
+  private static String timeNeeded(FailedRun run, Outcome outcome) {
+    Pattern count = Pattern.compile("\\D*+(([1-9]\\d{0,8})(?:/| of )(\\d{1,9}))(?![\\d/])");
+    Matcher last =
+        run.firstError().stream()
+            .flatMap(error -> Excerpt.messages(error.excerpts()).stream())
+            .map(count::matcher)
+            .filter(Matcher::lookingAt)
+            .reduce((earlier, later) -> later)
+            .orElse(null);
+    Instant ended = outcome.ended();
+    if (last == null || ended == null) {
+      return "";
+    }
+    double share = Double.parseDouble(last.group(2)) / Double.parseDouble(last.group(3));
+    double minutes = Duration.between(outcome.run().prolog(), ended).toSeconds() / 60.0 / share;
+    return share >= 1
+        ? ""
+        : " If \"%s\" counts the whole run, it needs about %s."
+            .formatted(last.group(1), StallText.duration(60 * (long) Math.ceil(minutes)));
   }
 
   /** squeue leaves out the hours where there are none, so 2:00 is two minutes. */

@@ -73,7 +73,9 @@ final class FirstCause {
         && !event.mild
         && !event.handled
         && event.isLast()
-        && event.file.plainLines - event.plainLines <= LAST_LINES;
+        && event.file.plainLines - event.plainLines
+            // Lmod and conda follow their errors with a page of advice.
+            <= (event.pattern.kind().equals("no-module") ? ONE_MESSAGE : LAST_LINES);
   }
 
   private Optional<OutputEvent> first(Predicate<OutputEvent> test) {

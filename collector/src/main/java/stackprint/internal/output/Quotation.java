@@ -22,7 +22,7 @@ final class Quotation {
 
   /** A shell goes on after these mistakes, and a later command fails because of them. */
   private static final Set<String> OF_THE_ENVIRONMENT =
-      Set.of("no-module", "no-module-command", "not-bash");
+      Set.of("no-module", "shell-not-prepared", "no-module-command", "not-bash");
 
   private static final Set<String> NOT_INSTALLED =
       Set.of("no-package", "no-library", "no-command", "no-path");

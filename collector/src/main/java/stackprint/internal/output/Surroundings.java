@@ -49,9 +49,10 @@ final class Surroundings {
     /** A frame from Open MPI, gfortran, AddressSanitizer or Python's faulthandler. */
     static final Pattern FRAME =
         Pattern.compile(
-            "] \\[ ?\\d{1,2}+] [^\\s(\\[]++\\(|^\\s++at /|^ ++#\\d++ 0x\\w++ in \\S++ /|^ ++File \"");
+            "] \\[ ?\\d{1,2}+] [^\\s(\\[]++\\(|^\\s++at \\S+:\\d++$|^ ++#\\d++ 0x\\w++ in \\S++ /|^ ++File \"");
 
-    static final Pattern INSTALLED = Pattern.compile("/lib(?:64)?/|-packages/|/bin/python|\"<");
+    static final Pattern INSTALLED =
+        Pattern.compile("/lib(?:64)?/|-packages/|/sysdeps/|/libgfortran/|/bin/python|\"<");
 
     /** PyYAML does not indent all the lines of its message. */
     static final Pattern CONTINUATION =

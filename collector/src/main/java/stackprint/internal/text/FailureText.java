@@ -1,7 +1,9 @@
 package stackprint.internal.text;
 
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Stream;
 import stackprint.internal.model.report.Excerpt;
 import stackprint.internal.model.report.Failure;
@@ -37,9 +39,7 @@ public record FailureText(Failure failure, Map<String, String> details) {
   public List<Part> parts() {
     return Stream.of(
             new Part(
-                "What happened",
-                Stream.ofNullable(failure.happened()).toList(),
-                failure.evidence().stream().filter(line -> line.text() != null).toList()),
+                "What happened", Stream.ofNullable(failure.happened()).toList(), linesInOrder()),
             new Part(
                 "Why",
                 failure.why().stream()
@@ -52,6 +52,21 @@ public record FailureText(Failure failure, Map<String, String> details) {
             new Part("Fix", Stream.ofNullable(failure.fix()).toList(), List.of()),
             new Part("Not seen", unseen(), List.of()))
         .filter(part -> !part.sentences.isEmpty() || !part.lines.isEmpty())
+        .toList();
+  }
+
+  /**
+   * The evidence lists the error first. A reader gets each file's lines in their own order, and
+   * then what the job's files showed.
+   */
+  private List<Excerpt> linesInOrder() {
+    List<Excerpt> lines = failure.evidence().stream().filter(line -> line.text() != null).toList();
+    List<String> files = lines.stream().map(line -> line.source() + line.file()).toList();
+    return lines.stream()
+        .sorted(
+            Comparator.comparing((Excerpt line) -> line.source().equals(Excerpt.PROGRAM))
+                .thenComparing(line -> files.indexOf(line.source() + line.file()))
+                .thenComparing(line -> Objects.requireNonNullElse(line.line(), Long.MAX_VALUE)))
         .toList();
   }
 

@@ -6,7 +6,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import stackprint.internal.model.input.Json;
 import stackprint.internal.model.report.Cause;
@@ -32,8 +31,12 @@ record ArrayAnswer(Integer schema, Long array, Integer tasks, Integer unread, Li
   /** The tasks that failed in one way, such as 0-3,7, and the failure of the first of them. */
   record Group(Cause cause, String tasks, Integer count, Hostlist badNodes, Failure failure) {}
 
-  static ArrayAnswer of(
-      long array, List<JobRecord> jobs, Function<JobRecord, @Nullable Failure> examiner) {
+  /** Finds why a task failed. Looking at its files too takes longer. */
+  interface TaskExaminer {
+    @Nullable Failure examine(JobRecord task, boolean withFiles);
+  }
+
+  static ArrayAnswer of(long array, List<JobRecord> jobs, TaskExaminer examiner) {
     List<JobRecord> started =
         jobs.stream()
             .filter(job -> job.outcome().arrayTask() != null && !job.run().nodes().isEmpty())
@@ -46,7 +49,11 @@ record ArrayAnswer(Integer schema, Long array, Integer tasks, Integer unread, Li
             .toList();
     Map<Cause, Map<Integer, Failure>> byCause = new EnumMap<>(Cause.class);
     for (JobRecord task : suspect.subList(0, Math.min(MOST_READ, suspect.size()))) {
-      Failure failure = examiner.apply(task);
+      Failure failure = examiner.examine(task, false);
+      // Only the first task of a group is shown.
+      if (failure != null && !byCause.containsKey(failure.cause())) {
+        failure = examiner.examine(task, true);
+      }
       if (failure != null) {
         byCause
             .computeIfAbsent(failure.cause(), cause -> new TreeMap<>())

@@ -31,6 +31,7 @@ import stackprint.internal.model.report.Report;
 import stackprint.internal.model.run.JobState;
 import stackprint.internal.model.value.Hostlist;
 import stackprint.internal.postmortem.Examiner;
+import stackprint.internal.postmortem.JobFiles;
 import stackprint.internal.slurm.JobRecord;
 import stackprint.internal.slurm.JobRecords;
 import stackprint.internal.slurm.Slurm;
@@ -51,6 +52,7 @@ final class JobAnswers {
   private final JobRecords slurm;
   private final boolean readOutput;
   private final boolean hasServer;
+  private final JobFiles.Reach reach;
 
   JobAnswers(Terminal terminal, HistoryOptions history) {
     Config config = terminal.config();
@@ -59,6 +61,7 @@ final class JobAnswers {
     diagnosis = Diagnosis.configured(config);
     slurm = new JobRecords(new Slurm(config, terminal.environment()));
     readOutput = config.flag(NodeKey.READ_OUTPUT);
+    reach = new JobFiles.Reach(true, config.flag(NodeKey.RECORD_SUBMISSION), false);
     hasServer = history.server != null || config.optional(ServerKey.SERVER).isPresent();
   }
 
@@ -120,7 +123,7 @@ final class JobAnswers {
     } else if (job == null) {
       throw new BadInput("Slurm knows no job " + id + "; name its output file instead");
     }
-    List<Evidence> evidence = evidence(job, Long.MAX_VALUE);
+    List<Evidence> evidence = evidence(job, Long.MAX_VALUE, reach);
     Report report =
         known == null ? Answer.diagnosed(diagnosis, evidence) : withHistory(known, evidence);
     return new Answer(
@@ -159,12 +162,14 @@ final class JobAnswers {
     return known.report().failedBy(LastGoodRun.join(failure, evidence, changes));
   }
 
-  /** The failure of one task of an array, from a part of its output. */
-  @Nullable Failure ofTask(JobRecord task) {
-    return Answer.diagnosed(diagnosis, evidence(task, TASK_ALLOWANCE)).failure();
+  /** The failure of one task of an array, from a part of its output and, if asked, its files. */
+  @Nullable Failure ofTask(JobRecord task, boolean withFiles) {
+    return Answer.diagnosed(
+            diagnosis, evidence(task, TASK_ALLOWANCE, withFiles ? reach : JobFiles.Reach.NOWHERE))
+        .failure();
   }
 
-  private List<Evidence> evidence(JobRecord job, long allowance) {
+  private List<Evidence> evidence(JobRecord job, long allowance, JobFiles.Reach howFar) {
     List<Evidence> evidence = new ArrayList<>(List.of(job.outcome()));
     if (job.run().nodes().isEmpty()
         || (job.outcome().state() == JobState.COMPLETED && !job.outcome().mayHaveFailed())) {
@@ -175,6 +180,7 @@ final class JobAnswers {
           new Examiner(
               slurm,
               readOutput ? allowance : 0,
+              howFar,
               files -> progress.over(allowance == Long.MAX_VALUE ? files : List.of())::of);
       Stream.ofNullable(examiner.examine(job).error()).forEach(evidence::add);
     }

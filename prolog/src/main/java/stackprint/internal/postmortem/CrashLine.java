@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import stackprint.internal.clues.Clue;
 import stackprint.internal.launch.Background;
 import stackprint.internal.launch.CommandResult;
 import stackprint.internal.launch.JobOwner;
@@ -35,21 +36,22 @@ final class CrashLine {
     }
     // As glibc prints a frame: /home/ada/heat(advance+0x1c), where the function may be missing.
     Matcher frame =
-        Pattern.compile("] (/[^\\s(]++)\\((\\w*+)\\+(0x\\p{XDigit}{1,16})\\)")
+        Pattern.compile("(\\d*+)] (/[^\\s(]++)\\((\\w*+)\\+0x(\\p{XDigit}{1,16})\\)")
             .matcher(String.join("\n", Excerpt.messages(error.excerpts())));
-    if (!frame.find() || !mayRead(frame.group(1), crashedBy)) {
+    if (!frame.find() || !mayRead(frame.group(2), crashedBy)) {
       return error;
     }
+    // Frame 1 is where it crashed. A later frame has the address after its call, maybe a line on.
+    long offset =
+        Long.parseUnsignedLong(frame.group(4), 16) - (frame.group(1).matches("1?") ? 0 : 1);
     String address =
-        frame.group(2).isEmpty() ? frame.group(3) : frame.group(2) + "+" + frame.group(3);
+        (frame.group(3).isEmpty() ? "" : frame.group(3) + "+") + "0x" + Long.toHexString(offset);
     CommandResult found =
         CommandResult.run(
-            List.of("/usr/bin/env", "addr2line", "-Cfs", "-e", frame.group(1), address),
+            List.of("/usr/bin/env", "addr2line", "-Cf", "-e", frame.group(2), address),
             Map.of(),
             PATIENCE);
-    return place(found)
-        .map(place -> error.withSecondLine(new Excerpt(Excerpt.PROGRAM, null, null, place)))
-        .orElse(error);
+    return place(found).map(place -> new Clue(null, List.of(place)).addedTo(error)).orElse(error);
   }
 
   /** addr2line is not safe on a hostile file, so it never reads another user's program. */

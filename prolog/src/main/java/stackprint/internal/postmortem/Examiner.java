@@ -27,15 +27,18 @@ import stackprint.internal.slurm.JobRecords;
  * @param progress is given the files, and returns a way to count the bytes that are read of them
  */
 public record Examiner(
-    JobRecords slurm, long allowance, Function<List<Path>, UnaryOperator<InputStream>> progress) {
+    JobRecords slurm,
+    long allowance,
+    JobFiles.Reach reach,
+    Function<List<Path>, UnaryOperator<InputStream>> progress) {
   /**
    * If a script continues for longer than this after a step has failed, it is taken to be handling
    * the failure.
    */
   private static final Duration TIDYING_UP = Duration.ofSeconds(15);
 
-  public Examiner(JobRecords slurm, long allowance) {
-    this(slurm, allowance, files -> UnaryOperator.identity());
+  public Examiner(JobRecords slurm, long allowance, JobFiles.Reach reach) {
+    this(slurm, allowance, reach, files -> UnaryOperator.identity());
   }
 
   public Examination examine(JobRecord job) {
@@ -62,16 +65,27 @@ public record Examiner(
     }
     OutputFiles files = new OutputFiles(job);
     JobOutput output = files.read(allowance, progress.apply(files.files()));
-    Instant ended = Objects.requireNonNullElse(job.outcome().ended(), job.outcome().asked());
-    FirstError error =
-        output
-            .firstError(failed)
-            .map(found -> ProgramFiles.explain(found, ended.plusSeconds(1)))
-            .orElse(null);
+    JobFiles behind = new JobFiles(slurm, job, reach);
+    FirstError error = output.firstError(failed).orElse(null);
     // A step that was killed as its script ended has failed only if the output says why.
     if (error == null || (state.isOver() && !failed && !stepFailed && isBareEnd(error.cause()))) {
       return new Examination(null, output.toldRules());
     }
+    if (error.cause() == Cause.UNKNOWN && files.addLogs(behind.logs())) {
+      error =
+          files
+              .read(allowance, UnaryOperator.identity())
+              .firstError(true)
+              .filter(found -> found.cause() != Cause.UNKNOWN)
+              .orElse(error);
+    }
+    if (error.cause() == Cause.UNKNOWN && output.isEmpty()) {
+      error = behind.withoutOutput(error);
+      if (error.cause() != Cause.UNKNOWN) {
+        return new Examination(error, List.of());
+      }
+    }
+    error = behind.explain(ProgramFiles.explain(error, behind.ended()));
     if (error.cause() == Cause.UNKNOWN && OutputFiles.isOnFullDisk(job.errorFile())) {
       error = FirstError.of(Cause.STORAGE, "output-disk-full", Hostlist.EMPTY);
     }

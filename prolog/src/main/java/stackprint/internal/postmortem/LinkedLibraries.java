@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import stackprint.internal.clues.Clue;
 import stackprint.internal.model.evidence.FirstError;
 import stackprint.internal.model.report.Excerpt;
 import stackprint.internal.probe.elf.ElfFile;
@@ -40,7 +41,7 @@ final class LinkedLibraries {
             + " expects that symbol from "
             + (libraries.size() == 1 ? "" : "one of ")
             + String.join(", ", libraries);
-    return error.withSecondLine(new Excerpt(Excerpt.PROGRAM, null, null, sentence));
+    return new Clue(null, List.of(sentence)).addedTo(error);
   }
 
   /** Without the C and C++ runtimes, whose symbols have versions and give a different error. */

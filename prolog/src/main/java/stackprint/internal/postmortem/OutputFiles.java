@@ -90,12 +90,7 @@ public final class OutputFiles {
           .limit(MOST_LISTED)
           .filter(file -> isNamedFor(name(file)))
           .sorted()
-          .filter(
-              file ->
-                  !files.contains(file)
-                      && Files.isRegularFile(file)
-                      && !isNewer(file, job)
-                      && !modified(file).isBefore(job.run().prolog()))
+          .filter(this::isOfThisRun)
           .forEach(files::add);
     } catch (IOException | UncheckedIOException e) {
       // The files that Slurm names are enough.
@@ -117,6 +112,19 @@ public final class OutputFiles {
                 + "(?:"
                 + ids
                 + ")(?!\\d).*\\.(?:out|err|log)");
+  }
+
+  /** Adds those that were last written during the job, and returns whether there were any. */
+  boolean addLogs(List<Path> logs) {
+    return files.addAll(
+        logs.stream().filter(this::isOfThisRun).limit(MOST_FILES - files.size()).toList());
+  }
+
+  private boolean isOfThisRun(Path file) {
+    return !files.contains(file)
+        && Files.isRegularFile(file)
+        && !isNewer(file, job)
+        && !modified(file).isBefore(job.run().prolog());
   }
 
   List<Path> files() {

@@ -5,12 +5,13 @@ import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import stackprint.internal.clues.Clue;
 import stackprint.internal.launch.Background;
 import stackprint.internal.model.evidence.FirstError;
-import stackprint.internal.model.report.Excerpt;
 
 /**
  * Notices that the module which lacks a name is a file beside the user's script. Python looks there
@@ -38,10 +39,7 @@ final class OwnModule {
     String file = folder.group(1) + "/" + module.group(1) + ".py";
     // A file in a package is imported under the package's name, and so hides nothing.
     return exists(file) && !exists(folder.group(1) + "/__init__.py")
-        ? error
-            .withKind("own-module")
-            .withSecondLine(
-                new Excerpt(Excerpt.PROGRAM, null, null, "that module is your file " + file))
+        ? new Clue(Clue.Kind.OWN_MODULE, List.of("that module is your file " + file)).addedTo(error)
         : error;
   }
 

@@ -58,14 +58,15 @@ public record UserProcess(Slurm slurm, JobOwner owner, Run run) {
   /**
    * The user can make the process return anything, so the result is untrusted and limited in size.
    */
-  public Examination examine(boolean readOutput, Map<String, String> rankVariables)
+  public Examination examine(
+      boolean readOutput, boolean readScript, Map<String, String> rankVariables)
       throws IOException {
     Map<String, String> dumpVariables = new HashMap<>(rankVariables);
     dumpVariables.keySet().retainAll(FlightRecord.VARIABLES);
     List<Examination> answers = new ArrayList<>();
     CommandResult result =
         start(
-            readOutput ? "read" : "steps",
+            !readOutput ? "steps" : readScript ? "read-with-script" : "read",
             dumpVariables,
             new FramedRecords<>(
                 Examination.class,
@@ -118,7 +119,11 @@ public record UserProcess(Slurm slurm, JobOwner owner, Run run) {
           || job.outcome().state() == JobState.PENDING) {
         throw new BadInput("the job has been requeued, and its output belongs to the next run");
       }
-      Examiner examiner = new Examiner(slurm, args[0].equals("read") ? ALLOWANCE : 0);
+      Examiner examiner =
+          new Examiner(
+              slurm,
+              args[0].startsWith("read") ? ALLOWANCE : 0,
+              new JobFiles.Reach(true, args[0].equals("read-with-script"), true));
       if (args[0].equals("append")) {
         append(job, examiner, String.valueOf(System.getenv(TEXT)));
       } else {

@@ -151,6 +151,35 @@ public record JobRecords(Slurm slurm) {
     return Objects.requireNonNullElse(Accounting.number(text), 0L);
   }
 
+  /**
+   * A job's batch script; empty if it is longer than the limit.
+   *
+   * @throws IOException if the controller has forgotten the job, or does not answer
+   */
+  public String batchScript(Run run, int maxChars) throws IOException {
+    StringBuilder text = new StringBuilder();
+    slurm.batchScript(run.job(), line -> text.append(text.length() > maxChars ? "" : line + "\n"));
+    return text.length() > maxChars ? "" : text.toString();
+  }
+
+  /** The words after sbatch on the line that submitted a job, and when that was. */
+  public record SubmitLine(List<String> words, Instant time) {}
+
+  /** From the accounting. It has no words if that does not know the job. */
+  public SubmitLine submitLine(Run run) throws IOException {
+    return slurm
+        .sacct("JobIDRaw,Submit,SubmitLine", "--allocations", "--jobs=" + run.job())
+        .stream()
+        .filter(row -> row.get(0).equals(run.job().toString()))
+        .map(
+            row ->
+                new SubmitLine(
+                    Stream.of(row.get(2).split(" ")).skip(1).toList(),
+                    Objects.requireNonNullElse(Accounting.time(row.get(1)), Instant.EPOCH)))
+        .reduce((earlier, later) -> later)
+        .orElse(new SubmitLine(List.of(), Instant.EPOCH));
+  }
+
   /** Stackprint's own steps do not count. Empty where there is no step, or no accounting. */
   public Optional<LastStep> lastStep(Run run) {
     try {

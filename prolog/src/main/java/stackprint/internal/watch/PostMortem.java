@@ -56,7 +56,8 @@ record PostMortem(Ticket ticket, WatcherConfig site, RunSpooler spooler, StepVie
     lastOutput.ifPresent(evidence::add);
     lastOutput.ifPresent(spooler::evidence);
     try {
-      Examination found = user.examine(site.output().read(), views.lastVariables());
+      Examination found =
+          user.examine(site.output().read(), site.output().readScript(), views.lastVariables());
       FirstError error = found.error();
       if (error == null) {
         return;

@@ -46,7 +46,7 @@ public record WatcherConfig(
     Tools tools,
     List<Config.Ignored> ignored) {
   /** What the site allows with a failed job's output. */
-  public record OutputUse(boolean read, boolean append, boolean quote) {}
+  public record OutputUse(boolean read, boolean append, boolean quote, boolean readScript) {}
 
   /**
    * The key that is reported when a profile or catalogue is invalid. The default diagnosis is then
@@ -99,7 +99,8 @@ public record WatcherConfig(
         new OutputUse(
             isOn(config, NodeKey.READ_OUTPUT),
             isOn(config, NodeKey.POST_MORTEM),
-            isOn(config, NodeKey.EXCERPTS)),
+            isOn(config, NodeKey.EXCERPTS),
+            isOn(config, NodeKey.RECORD_SUBMISSION)),
         isOn(config, NodeKey.RECORD_SUBMISSION),
         config.choice(NodeKey.LEAST_SEVERITY, Severity.class),
         NodeCheckup.kernelLog(config),

@@ -160,7 +160,7 @@ class WhyCommandTest {
         """;
     Path log = log(Shell.run("bash", "-ec", build, folder).ok());
     assertThat(Ran.stackprint("why", log).out())
-        .contains("null pointer", "it crashed in advance, near heat.c:3\n");
+        .contains("null pointer", "it crashed in advance, near " + folder + "/heat.c:3\n");
 
     Files.setLastModifiedTime(folder.resolve("heat"), FileTime.from(Instant.now().plusSeconds(60)));
     assertThat(Ran.stackprint("why", log).out()).contains("null pointer").doesNotContain("heat.c");

@@ -94,10 +94,11 @@ public record FirstError(
         cause, finer, nodes, ranks, everywhere, followOn, worked, step, excerpts, unread);
   }
 
-  /** With a line that explains its first one. */
-  public FirstError withSecondLine(Excerpt line) {
+  /** The line goes after the first and its other explanations, so that the limit spares it. */
+  public FirstError explainedBy(Excerpt line) {
     List<Excerpt> lines = new ArrayList<>(excerpts);
-    lines.add(Math.min(1, lines.size()), line);
+    long explained = lines.stream().filter(one -> one.source().equals(line.source())).count();
+    lines.add((int) Math.min(1 + explained, lines.size()), line);
     return new FirstError(
         cause, kind, nodes, ranks, everywhere, followOn, worked, step, lines, unread);
   }

@@ -1,0 +1,79 @@
+package stackprint.internal.clues;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import stackprint.internal.clues.Clue.Kind;
+import stackprint.internal.model.report.Cause;
+import stackprint.internal.script.Command;
+
+/** Quotes the line of C, C++ or Fortran at which a program stopped. */
+final class CrashedLine {
+  /** As addr2line, gfortran's backtrace and gfortran's own errors give a place. */
+  private static final Pattern PLACE =
+      Pattern.compile(
+          "(?i)(?:near|at) ([^\\s:\\x00]++):([1-9]\\d{0,6})\\b|At line ([1-9]\\d{0,6}) of file ([^\\s\\x00]++)");
+
+  private static final int SOURCE_BYTES = 2 << 20;
+
+  private CrashedLine() {}
+
+  static Optional<Clue> in(Scene scene) throws IOException {
+    Matcher place = PLACE.matcher(scene.message());
+    if ((scene.error().cause() != Cause.CRASH && !scene.is("assertion", "out-of-bounds"))
+        || !place.find()) {
+      return Optional.empty();
+    }
+    boolean fileFirst = place.group(1) != null;
+    int number = Integer.parseInt(place.group(fileFirst ? 2 : 3));
+    Path source = scene.file(place.group(fileFirst ? 1 : 4)).filter(scene::isAsItWas).orElse(null);
+    if (source == null
+        || !Disk.name(source).matches("(?i).*\\.(?:c|cc|cpp|cxx|cu|h|hpp|f|f\\d\\d)")) {
+      return Optional.empty();
+    }
+    String code =
+        Disk.text(source, SOURCE_BYTES).lines().skip(number - 1L).findFirst().orElse("").strip();
+    if (code.isEmpty()) {
+      return Optional.empty();
+    }
+    String quoted = "that line is: " + code;
+    if (code.matches("(?i).*\\bcall mpi_\\w++ *\\(.*\\b(?:mpi_comm_world|comm) *\\)")
+        && !Disk.text(source, SOURCE_BYTES).matches("(?is).*\\bmpi_f08\\b.*")) {
+      return Clue.of(Kind.NO_IERROR, quoted);
+    } else if (!scene.is("null-pointer")
+        || !code.matches(
+            ".*\\b(?:f(?:printf|scanf|read|write|gets|puts|getc|seek|close)|getline) *\\(.*")
+        || code.contains("stderr")) {
+      return Clue.of(null, quoted);
+    }
+    Optional<String> path = missingArgument(scene);
+    return Optional.of(
+        new Clue(
+            Kind.UNOPENED_FILE, path.map(gap -> List.of(quoted, gap)).orElse(List.of(quoted))));
+  }
+
+  /** A path that the script gives to the program, and that does not exist. */
+  private static Optional<String> missingArgument(Scene scene) throws IOException {
+    Command command =
+        scene
+            .inMessage("] /[^\\s(]*/([^\\s(/]++)\\(")
+            .flatMap(scene::commandNaming)
+            .or(scene::failedCommand)
+            .orElse(null);
+    for (String word : command == null ? List.<String>of() : command.arguments()) {
+      Path file =
+          command != null && word.matches("[\\w./-]*(?:\\w/|\\.[a-z])[\\w./-]*")
+              ? command.file(word).orElse(null)
+              : null;
+      Optional<Clue> gap = file == null ? Optional.empty() : new MissingPath(scene, file).absent();
+      if (gap.isPresent()) {
+        return Optional.of(
+            "the script gives it %s, but %s".formatted(word, gap.get().sentences().get(0)));
+      }
+    }
+    return Optional.empty();
+  }
+}

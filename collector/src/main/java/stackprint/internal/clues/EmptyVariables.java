@@ -1,0 +1,139 @@
+package stackprint.internal.clues;
+
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import stackprint.internal.clues.Clue.Kind;
+import stackprint.internal.model.input.Spelling;
+import stackprint.internal.script.Command;
+import stackprint.internal.script.Script;
+import stackprint.internal.script.Variables;
+
+/** Finds the variable of a batch script that was empty, or that the program did not get. */
+record EmptyVariables(Scene scene, Script script) {
+  private static final String TASK = "SLURM_ARRAY_TASK_ID";
+  private static final Pattern INDEXED =
+      Pattern.compile("\\$\\{(\\w++)\\[\\$?\\{?" + TASK + "\\}?]");
+
+  /** A path or a value with a piece left out, such as data/.csv, run_.log or ''. */
+  private static final String GAP = "[/_-]\\.\\w|(?<!:)//|''|[/_]'|/: |[ ']/[\\w.-]++[':]|: : ";
+
+  /** Whether the error is one that an empty word on a command line causes. */
+  static boolean mayExplain(Scene scene) {
+    return scene.is("no-value", "usage", "unset-variable")
+        || scene.inMessage(GAP).isPresent()
+        || (scene.message().contains("IndexError") && scene.quoted().contains("argv["));
+  }
+
+  static Optional<Clue> in(Scene scene) {
+    EmptyVariables variables = new EmptyVariables(scene, scene.script());
+    if (scene.is("no-variable")) {
+      return scene.inMessage("KeyError: '(\\w++)'").flatMap(variables::forTheProgram);
+    } else if (!mayExplain(scene)) {
+      return Optional.empty();
+    }
+    return scene.script().commands().stream()
+        .filter(command -> !command.is("echo", "printf", "[", "[[", "test", "export"))
+        .flatMap(
+            command ->
+                variables
+                    .pastTheList(command)
+                    .or(
+                        () ->
+                            command
+                                .usedVariables()
+                                .flatMap(name -> variables.unset(command, name).stream())
+                                .findFirst())
+                    .stream())
+        .findFirst();
+  }
+
+  private Optional<Clue> forTheProgram(String name) {
+    Command program = scene.failedCommand().orElse(null);
+    if (program == null) {
+      return Optional.empty();
+    }
+    return program
+        .variables()
+        .get(name)
+        .filter(variable -> !variable.exported())
+        .flatMap(
+            variable ->
+                Clue.of(Kind.NOT_EXPORTED, variable.place() + " sets " + name + " without export"))
+        .or(
+            () ->
+                whyUnset(program, name)
+                    .flatMap(why -> Clue.of(null, "the program reads " + name + ", but " + why)));
+  }
+
+  private Optional<Clue> unset(Command command, String name) {
+    return whyUnset(command, name)
+        .flatMap(
+            why ->
+                Clue.of(
+                    Kind.EMPTY_VARIABLE,
+                    "%s uses $%s, but %s".formatted(command.place(), name, why)));
+  }
+
+  private Optional<String> whyUnset(Command command, String name) {
+    Variables known = command.variables();
+    if (known.get(name).isPresent() || name.matches("[@*?$!#0]")) {
+      return Optional.empty();
+    } else if (name.equals(TASK)) {
+      return Optional.of("the job is not an array");
+    } else if (name.equals("SLURM_CPUS_PER_TASK")) {
+      return script.mentions("(?m)^#SBATCH.*\\s(?:-c|--cpus-per-task)")
+          ? Optional.empty()
+          : Optional.of("Slurm sets that only with --cpus-per-task, which the script lacks");
+    } else if (name.matches("\\d")) {
+      return command.certain() && command.place().endsWith("batch script")
+          ? Optional.of("that is empty unless sbatch is given an argument after the script's name")
+          : Optional.empty();
+    }
+    List<String> set =
+        known.byName().keySet().stream().filter(other -> other.length() > 2).sorted().toList();
+    Optional<String> meant =
+        Spelling.nearest(name, set)
+            .filter(
+                other ->
+                    Spelling.slips(other.toUpperCase(Locale.ROOT), name.toUpperCase(Locale.ROOT))
+                        <= name.length() / 4)
+            .filter(other -> !name.matches("(?:SLURM|OMP|CUDA|LD)_.*"))
+            .map(other -> "the variable that is set is " + other);
+    boolean setLater =
+        script.commands().get(script.commands().size() - 1).variables().get(name).isPresent();
+    return setLater && command.certain() ? Optional.of("it is set only further down") : meant;
+  }
+
+  /** Bash counts a list from 0, and arrays are often submitted from 1. */
+  private Optional<Clue> pastTheList(Command command) {
+    Matcher indexed = INDEXED.matcher(String.join(" ", command.typed()));
+    String task = command.variables().value(TASK);
+    if (!indexed.find() || !task.matches("\\d{1,9}")) {
+      return Optional.empty();
+    }
+    List<MatchResult> lists =
+        Pattern.compile("\\b" + indexed.group(1) + "\\+?=\\(([^)]*+)\\)")
+            .matcher(script.text())
+            .results()
+            .toList();
+    // Only a list of plain words has a known length.
+    if (lists.size() != 1 || !lists.get(0).group(1).matches("[\\w\\s\"'./=+-]++")) {
+      return Optional.empty();
+    }
+    long length =
+        Pattern.compile("\"[^\"]*+\"|'[^']*+'|\\S++")
+            .matcher(lists.get(0).group(1))
+            .results()
+            .count();
+    return Integer.parseInt(task) < length
+        ? Optional.empty()
+        : Clue.of(
+            Kind.INDEX_PAST_LIST,
+            "%s takes item %s of %s, whose items are numbered 0 to %s"
+                .formatted(command.place(), task, indexed.group(1), length - 1));
+  }
+}
