@@ -44,6 +44,28 @@ final class GpuAllocation {
     return isTask(job.environment()) && withholds(job.environment());
   }
 
+  /**
+   * For a task that shows no sign of a GPU, where slurm.conf cannot be found: "part" if the job has
+   * less than half of the node's CPUs, and otherwise "whole". A site that lets jobs share a GPU
+   * node almost always allocates its GPUs.
+   */
+  Optional<String> shareWithoutGpu() {
+    if (!isTask(job.environment())
+        || job.environment().keySet().stream()
+            .anyMatch(name -> name.matches("SLURM_.*GPU.*|.*_VISIBLE_DEVICES"))
+        || slurmConf(job.environment()).isPresent()) {
+      return Optional.empty();
+    }
+    String given = job.variable("SLURM_CPUS_ON_NODE");
+    int last =
+        kernel
+            .match("/sys/devices/system/cpu/online", "^0-(\\d{1,5})$")
+            .map(Integer::parseInt)
+            .orElse(0);
+    return Optional.of(
+        given.matches("\\d{1,5}") && 2 * Integer.parseInt(given) <= last ? "part" : "whole");
+  }
+
   /** Whether these processes have no GPU. The job's variables are those of one of them. */
   boolean leavesOut(List<RunningProcess> processes) {
     // Without ConstrainDevices, a job can take a GPU that it never asked for.
@@ -101,13 +123,15 @@ final class GpuAllocation {
   /** slurm.conf is read on the node, since a container seldom has it. */
   private boolean withholds(Map<String, String> variables) {
     return !grants(variables)
-        && Stream.concat(
-                Config.slurmConfs(variables).stream(), Config.slurmConfs(Map.of()).stream())
-            .map(job::path)
-            .filter(kernel::has)
-            .findFirst()
-            .filter(file -> allocatesGpus(file, Paths.parent(file)))
-            .isPresent();
+        && slurmConf(variables).filter(file -> allocatesGpus(file, Paths.parent(file))).isPresent();
+  }
+
+  private Optional<String> slurmConf(Map<String, String> variables) {
+    return Stream.concat(
+            Config.slurmConfs(variables).stream(), Config.slurmConfs(Map.of()).stream())
+        .map(job::path)
+        .filter(kernel::has)
+        .findFirst();
   }
 
   private boolean allocatesGpus(String file, String folder) {

@@ -112,6 +112,10 @@ final class Prediction {
     StartConditions start =
         new StartReader(job, command, environment)
             .read(libraries, program.executable(), loadedFiles(), unopened, inImage);
+    Optional<String> share = new GpuAllocation(job).shareWithoutGpu();
+    if (share.isPresent()) {
+      start = start.withOption("share-without-gpu", share.get());
+    }
     // If a file system did not answer, all that is on it would seem to be missing.
     return job.root().deadline().missed().isEmpty() ? start : null;
   }

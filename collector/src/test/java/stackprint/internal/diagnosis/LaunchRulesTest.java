@@ -7,6 +7,7 @@ import static stackprint.internal.diagnosis.Rig.gpu;
 import static stackprint.internal.model.report.Severity.ERROR;
 import static stackprint.internal.model.report.Severity.WARNING;
 
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
@@ -135,6 +136,61 @@ class LaunchRulesTest {
     named.apply(gpu()).twice().notes("loopback-name", "/etc/hosts");
     StartConditions gloo = StartConditions.running(Map.of("gloo", "yes"), List.of());
     named.apply(gpu()).with(rig -> rig.start = gloo).twice().finds("loopback-name", WARNING);
+  }
+
+  @Test
+  void aLoopbackNameStopsEveryUserOfGloo() {
+    BiFunction<Rig, String, Rig> marked =
+        (node, marks) -> withMarks(tasks(node, 1), marks).missing(Access.Facility.HOST_ADDRESS);
+    marked.apply(cpu().has("paddle 2.6.0"), "paddle-fleet").twice().finds("loopback-name", WARNING);
+    marked.apply(cpu().has("paddle 2.6.0"), "workers").twice().isQuiet();
+    marked.apply(gpu().has("paddle 2.6.0"), "paddle-fleet").twice().notes("loopback-name", "Gloo");
+    marked.apply(jaxOnCpus("0.5.1"), "jax-initialize").twice().finds("loopback-name", WARNING);
+    marked.apply(jaxOnCpus("0.4.30"), "jax-initialize").twice().notes("loopback-name", "Gloo");
+    marked
+        .apply(cpu().has("pytorch 2.8.0"), "joins-group world-of-step")
+        .twice()
+        .finds("loopback-name", WARNING);
+    marked.apply(cpu().has("pytorch 2.8.0"), "joins-group").twice().notes("loopback-name", "Gloo");
+  }
+
+  @Test
+  void localhostIsWrongOnceOneTaskOnEachNodeJoinsTheSameGroup() {
+    Function<String, Rig> node =
+        marks -> withMarks(tasks(torch(), 1).own("MASTER_ADDR", "localhost"), marks);
+    node.apply("joins-group world-of-step").twice().finds("master-unreachable", WARNING);
+    node.apply("joins-group world-of-step master-chosen")
+        .twice()
+        .notes("master-unreachable", "localhost");
+    node.apply("joins-group").twice().notes("master-unreachable", "localhost");
+  }
+
+  private static Rig jaxOnCpus(String version) {
+    Rig node = cpu().has(Software.JAX + " " + version);
+    node.installed.put("jax", version);
+    node.imports.add(new PythonImport("jax", Rig.SITE, "jax", PythonImport.Need.ALWAYS, null));
+    return node;
+  }
+
+  private static Rig withMarks(Rig node, String marks) {
+    Map<String, String> code = new HashMap<>();
+    List.of(marks.split(" ")).forEach(mark -> code.put(mark, "yes"));
+    return node.with(rig -> rig.start = StartConditions.running(code, List.of()));
+  }
+
+  @Test
+  void aRoceDefaultIsWrongWhereTheNodesAreInDifferentNetworks() {
+    Function<String, Rig> at =
+        address ->
+            gpu()
+                .has("nccl 2.14.3")
+                .roce(4096)
+                .with(
+                    rig ->
+                        rig.addresses.put(
+                            "mlx5_0:1:3", List.of("0000:0000:0000:0000:0000:ffff:" + address)));
+    job(at.apply("0a65:0001"), at.apply("0a66:0002")).finds("gid-index", WARNING);
+    job(at.apply("0a65:0001"), at.apply("0a65:0102")).notes("gid-index", "not routed");
   }
 
   @Test

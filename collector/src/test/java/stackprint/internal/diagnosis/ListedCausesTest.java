@@ -189,6 +189,7 @@ class ListedCausesTest {
       case "unfollowed" -> rig.unfollowed = "it starts another program";
       case "loopback" -> rig.missing(Access.Facility.HOST_ADDRESS);
       case "product" -> rig.product = value;
+      case "files" -> rig.openFiles = Long.valueOf(value);
       case "processes" -> rig.processes = Long.valueOf(value);
       case "one-gpu" -> rig.gpus(1, "NVIDIA L4");
       case "second-gpu" -> rig.gpus.add(new Gpu("amd", value.replace('_', ' '), null, null, null));

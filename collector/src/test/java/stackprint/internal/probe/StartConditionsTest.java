@@ -83,6 +83,29 @@ class StartConditionsTest {
     assertThat(found("module-missing", venv.view(View.PREDICTED))).isEmpty();
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          sys.path.append('/proj')                                                      | true
+          sys.path.insert(0, '/proj')                                                   | true
+          sys.path.append('/lib/mine')                                                  | false
+          sys.path.append('/proj/all.zip')                                              | false
+          sys.path.append('/proj/' + name)                                              | false
+          sys.path.append(f'/proj/{name}')                                              | false
+          sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))                | true
+          sys.path.insert(0, os.path.dirname(os.path.dirname(__file__)))                | false
+          sys.path.append(str(Path(__file__).resolve().parents[1]))                     | false
+          sys.path.append(os.path.join(os.path.dirname(__file__), '..'))                | false
+          sys.path.append(os.path.join(os.path.dirname(__file__), 'src'))               | false
+          """)
+  void aModuleIsMissingIfTheFoldersThatTheScriptAddsLackItToo(String addition, boolean missing) {
+    node.write("/lib/mine/a.py", "").write("/a.py", "");
+    assertThat(found("module-missing", view("import sys\n" + addition + "\nimport a")))
+        .hasSize(missing ? 1 : 0);
+  }
+
   @Test
   void anImportThatMayNotRunOrMayBeElsewhereIsNotMissing() {
     assertThat(found("module-missing", view("try:\n  import a\nexcept ImportError:\n  pass")))
@@ -271,6 +294,8 @@ class StartConditionsTest {
         .isEqualTo(
             Map.of(
                 "trainer",
+                "yes",
+                "joins-group",
                 "yes",
                 "devices",
                 "4",

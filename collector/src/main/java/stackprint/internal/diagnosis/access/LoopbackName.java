@@ -1,6 +1,7 @@
 package stackprint.internal.diagnosis.access;
 
 import java.util.List;
+import java.util.Map;
 import stackprint.internal.diagnosis.rule.Fault;
 import stackprint.internal.diagnosis.rule.IdentityRule;
 import stackprint.internal.diagnosis.rule.NetworkChoice;
@@ -16,6 +17,9 @@ import stackprint.internal.model.stack.Software;
  */
 public final class LoopbackName implements IdentityRule {
   private static final String GLOO = "GLOO_SOCKET_IFNAME";
+  private static final String IN_HOSTS = "/etc/hosts gives the node's own name a loopback address";
+  private static final String OUTCOME =
+      ". A Gloo process group will listen there, where other nodes cannot reach it.";
 
   /** These packages make a Gloo group beside NCCL's. */
   private static final List<String> MAKE_GLOO_GROUPS =
@@ -23,9 +27,32 @@ public final class LoopbackName implements IdentityRule {
 
   @Override
   public List<Fault> faults(NodeGroup node) {
-    if (!node.uses(Software.PYTORCH) || !node.spansMachines()) {
+    if (!node.spansMachines()) {
       return List.of();
     }
+    return node.uses(Software.PYTORCH) ? ofPytorch(node) : ofOthers(node);
+  }
+
+  /** On CPUs, Paddle and JAX join their ranks through Gloo, as PyTorch does. */
+  private static List<Fault> ofOthers(NodeGroup node) {
+    Map<String, String> code = node.start().code();
+    boolean paddle = node.uses(Software.PADDLE) && code.containsKey("paddle-fleet");
+    boolean jax = node.imports("jax") && code.containsKey("jax-initialize");
+    if (!(paddle || jax)
+        || !node.access().lacks(Access.Facility.HOST_ADDRESS)
+        || node.variables().isSet(GLOO)) {
+      return List.of();
+    }
+    // Older releases of JAX use Gloo only if they are told to.
+    boolean usesGloo = node.jobGpus().seesNone() && (paddle || node.atLeast(Software.JAX, "0.5.1"));
+    return List.of(
+        Fault.of(
+            usesGloo ? Severity.WARNING : Severity.NOTE,
+            IN_HOSTS + OUTCOME,
+            "have an admin give the name the node's real address in /etc/hosts"));
+  }
+
+  private static List<Fault> ofPytorch(NodeGroup node) {
     String fix =
         "export "
             + GLOO
@@ -38,24 +65,21 @@ public final class LoopbackName implements IdentityRule {
     if (node.variables().is(GLOO, "lo")) {
       cause = GLOO + "=lo names the loopback interface";
     } else if (node.access().lacks(Access.Facility.HOST_ADDRESS) && !node.variables().isSet(GLOO)) {
-      cause = "/etc/hosts gives the node's own name a loopback address";
+      cause = IN_HOSTS;
       fix += ", or have an admin correct /etc/hosts";
     } else {
       return List.of();
     }
     Ranks ranks = node.ranks();
     boolean crosses =
-        ranks.world() > Math.max(1, Math.max(ranks.workersOnNode(), ranks.tasksOnNode()));
+        ranks.tasksFormGroup()
+            || ranks.world() > Math.max(1, Math.max(ranks.workersOnNode(), ranks.tasksOnNode()));
     // A job on GPUs may use NCCL alone, which does not use the host's name.
     boolean usesGloo =
         !node.usage().runsNccl()
             || MAKE_GLOO_GROUPS.stream().anyMatch(node::imports)
             || node.start().code().containsKey("gloo");
     Severity severity = crosses && usesGloo ? Severity.WARNING : Severity.NOTE;
-    return List.of(
-        Fault.of(
-            severity,
-            cause + ". A Gloo process group will listen there, where other nodes cannot reach it.",
-            fix));
+    return List.of(Fault.of(severity, cause + OUTCOME, fix));
   }
 }

@@ -45,8 +45,10 @@ public final class MasterUnreachable implements IdentityRule {
     }
     String message =
         setting + " is each node's own address, so ranks on other nodes will never reach rank 0.";
-    Severity severity =
-        crosses ? Severity.ERROR : ranks.tasksOnNode() > 1 ? Severity.WARNING : Severity.NOTE;
+    boolean likely =
+        ranks.tasksOnNode() > 1
+            || (ranks.tasksFormGroup() && !node.start().code().containsKey("master-chosen"));
+    Severity severity = crosses ? Severity.ERROR : likely ? Severity.WARNING : Severity.NOTE;
     return List.of(Fault.of(severity, message, FIX).subject(ADDRESS));
   }
 }

@@ -23,6 +23,10 @@ record GpuFacts(NodeGroup node, JobFacts facts) {
   /** The graphics in AMD's desktop CPUs. */
   private static final String INTEGRATED = "AMD Radeon( \\d{3}M)? Graphics";
 
+  /** Packages that are of no use without a GPU, on a node that has some. */
+  private static final List<String> GPU_PACKAGES =
+      List.of("vllm", "sglang", "pycuda", "cupy", "cupy-cuda11x", "cupy-cuda12x", "cupy-cuda13x");
+
   @Nullable String find(String name) {
     List<Gpu> gpus = node.jobGpus().seesNone() ? List.of() : node.gpus();
     return switch (name) {
@@ -59,7 +63,10 @@ record GpuFacts(NodeGroup node, JobFacts facts) {
               ? String.join(" and ", node.jobGpus().models())
               : null;
       case "first-cuda" -> firstCuda();
-      case "given-no-gpu" -> yes(node.jobGpus().wasGivenNone());
+      case "given-no-gpu" -> yes(isGivenNoGpu());
+      case "node-gpus" -> count(node.gpus().size());
+      case "gpu-package" -> GPU_PACKAGES.stream().filter(node::imports).findFirst().orElse(null);
+      case "gpu-framework" -> gpuFramework();
       case "one-gpu-each" -> yes(hasOneGpuEach(gpus));
       case "slurm-binds-gpus" -> yes(hasOneGpuEach(gpus) && slurmBindsGpus());
       case "runs-cuda" ->
@@ -96,6 +103,23 @@ record GpuFacts(NodeGroup node, JobFacts facts) {
               .orElse(null);
       default -> throw new IllegalArgumentException("there is no fact " + name);
     };
+  }
+
+  private boolean isGivenNoGpu() {
+    String share = facts.get("--share-without-gpu");
+    return node.jobGpus().wasGivenNone()
+        || "part".equals(share)
+        || (share != null && node.jobGpus().nodeHasNone());
+  }
+
+  /** The framework that would take a GPU if it saw one, and otherwise runs on the CPU. */
+  private @Nullable String gpuFramework() {
+    if (facts.get("code:prefers-gpu") != null
+        && node.uses(Software.PYTORCH)
+        && (facts.get("torch-cuda-major") != null || node.uses(Software.HIP))) {
+      return "PyTorch";
+    }
+    return node.usage().jaxStartsCuda() && facts.get("code:sets-gpu-use") == null ? "JAX" : null;
   }
 
   /** The first release of CUDA whose compiler knows the job's GPUs. */
@@ -167,7 +191,12 @@ record GpuFacts(NodeGroup node, JobFacts facts) {
             || node.ranks().world() > 1
             || node.ranks().workersOnNode() > 1
             || node.start().code().containsKey("nccl")
-            || Stream.of("--tensor-parallel", "code:tensor-parallel", "code:devices", "--processes")
+            || Stream.of(
+                    "--tensor-parallel",
+                    "code:tensor-parallel",
+                    "code:devices",
+                    "--processes",
+                    "--world")
                 .map(facts::get)
                 .anyMatch(count -> count != null && Version.of(count).atLeast("2")));
   }

@@ -113,6 +113,8 @@ final class JobFacts {
           yes((ranks.nodes() > 1 || mpirunSpreads()) && (node.spansMachines() || !node.hasPeers()));
       case "nodes" -> String.valueOf(Math.max(ranks.nodes(), number("--hosts")));
       case "tasks-on-node" -> count(ranks.tasksOnNode());
+      case "ranks-in-all" -> count(ranks.inAll());
+      case "tasks-form-group" -> yes(ranks.tasksFormGroup());
       case "mpirun-ranks" ->
           count(Math.max(ranks.count("OMPI_COMM_WORLD_SIZE"), ranks.count("MPI_LOCALNRANKS")));
       case "ranks-placed" ->
@@ -163,11 +165,16 @@ final class JobFacts {
       // NumPy's OpenBLAS starts a thread for each CPU, up to 64.
       case "blas-threads" -> count(number("tasks-on-node") * Math.min(64, number("cpus")));
       case "process-limit" -> text(Optional.ofNullable(node.access().processes()), null);
+      case "file-limit" -> text(Optional.ofNullable(node.access().openFiles()), null);
+      // mpirun holds two pipes and a socket for each rank on its node.
+      case "files-for-ranks" -> count(3 * number("tasks-on-node"));
       case "shm-mib" -> mebibytes(node.settings().limits().shm());
       // Open MPI's vader transport gives each rank a file of at least 4 MiB.
       case "vader-mib" -> count(4 * number("tasks-on-node"));
       case "stack-mib" -> mebibytes(node.settings().limits().stack());
       case "nics-known" -> yes(node.hardware().nics() != null);
+      // A plugin may bring a network of its own, as Google's do.
+      case "no-rdma" -> yes(node.network().nics().isEmpty() && node.plugin().isEmpty());
       case "fast-network" -> node.network().hasFast() ? node.network().fastName() : null;
       case "renamed-omni-path" ->
           node.network().nics().stream()

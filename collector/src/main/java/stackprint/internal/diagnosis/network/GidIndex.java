@@ -56,8 +56,12 @@ public final class GidIndex implements SettingRule {
                   .noneMatch(gid -> gid.index() == index);
       Severity severity = chosen.isEmpty() && needed ? Severity.ERROR : Severity.WARNING;
       // Entry 0 works where no router is in the way, so it is a note unless the job names its
-      // ports.
-      boolean meant = index >= 0 || (node.spansMachines() && variables.isSet("NCCL_IB_HCA"));
+      // ports, or their addresses show a router.
+      boolean meant =
+          index >= 0
+              || (node.spansMachines()
+                  && (variables.isSet("NCCL_IB_HCA")
+                      || best.filter(gid -> crossesRouter(node, link, gid)).isPresent()));
       return List.of(
           Fault.of(severity, lead + problem(chosen, link.label()), fix)
               .atMost(
@@ -68,6 +72,18 @@ public final class GidIndex implements SettingRule {
               .because(variables.origin(INDEX)));
     }
     return List.of();
+  }
+
+  /** Masks are not recorded, but one Ethernet segment is seldom larger than a /16. */
+  private static boolean crossesRouter(NodeGroup node, NicPort link, Nic.Gid gid) {
+    String entry = link.nic().name() + ":" + link.port().number() + ":" + gid.index();
+    // An IPv4 address is the last two groups of its GID.
+    return gid.scope() == Nic.Scope.IPV4
+        && node.addressesOn(entry).stream()
+                .map(address -> address.replaceFirst(":\\w*$", ""))
+                .distinct()
+                .count()
+            > 1;
   }
 
   private static String problem(Optional<Nic.Gid> chosen, String port) {

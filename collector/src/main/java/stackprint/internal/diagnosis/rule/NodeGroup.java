@@ -215,6 +215,13 @@ public final class NodeGroup {
     return devices;
   }
 
+  /** The addresses that these nodes have on an interface, or in one entry of a GID table. */
+  public List<String> addressesOn(String device) {
+    return names().names().stream()
+        .flatMap(name -> step.identity(name).addresses().getOrDefault(device, List.of()).stream())
+        .toList();
+  }
+
   /** Whether one of these nodes has the address. */
   public boolean hasAddress(String address) {
     return names().names().stream()

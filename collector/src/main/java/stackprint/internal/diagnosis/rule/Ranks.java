@@ -1,5 +1,7 @@
 package stackprint.internal.diagnosis.rule;
 
+import java.util.Map;
+
 /**
  * How many processes a step has, as its launcher told them. A count that is not known is 0.
  *
@@ -28,6 +30,24 @@ public record Ranks(NodeGroup node, int nodesSeen) {
   /** The workers that torchrun or a similar launcher started on this node. */
   public int workersOnNode() {
     return count("LOCAL_WORLD_SIZE");
+  }
+
+  /** The ranks of the step on all its nodes, by the launcher that counts the most. */
+  public int inAll() {
+    return Math.max(
+        Math.max(world(), count("SLURM_STEP_NUM_TASKS")),
+        Math.max(count("OMPI_COMM_WORLD_SIZE"), count("PMI_SIZE")));
+  }
+
+  /** Whether the script makes one PyTorch process group of all the tasks of srun or mpirun. */
+  public boolean tasksFormGroup() {
+    Map<String, String> code = node.start().code();
+    boolean byVariable =
+        world() > 1 && world() == count("SLURM_STEP_NUM_TASKS") && !code.containsKey("own-world");
+    return code.containsKey("joins-group")
+        && workersOnNode() == 0
+        && inAll() > 1
+        && (code.containsKey("world-of-step") || byVariable);
   }
 
   /** PyTorch's WORLD_SIZE, or else the size that torchrun's options imply. */

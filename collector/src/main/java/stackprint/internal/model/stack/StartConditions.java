@@ -1,5 +1,6 @@
 package stackprint.internal.model.stack;
 
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -42,6 +43,13 @@ public record StartConditions(
   public static StartConditions running(Map<String, String> code, List<Circumstance> found) {
     return new StartConditions(
         null, Map.of(), code, found, null, List.of(), List.of(), Map.of(), null);
+  }
+
+  public StartConditions withOption(String name, String value) {
+    Map<String, String> more = new HashMap<>(options);
+    more.put(name, value);
+    return new StartConditions(
+        launcher, more, code, circumstances, cpus, paths, unmet, userSite, nvcc);
   }
 
   public boolean has(Circumstance circumstance) {

@@ -67,6 +67,7 @@ final class Imports {
   private final Python python;
   private final Distributions distributions;
   private final ModuleFinder finder;
+  private final AddedFolders added;
   private final Set<String> standard = new HashSet<>();
   private final Module script = new Module("", null, false);
   private final Map<String, Module> modules = new LinkedHashMap<>();
@@ -90,11 +91,13 @@ final class Imports {
   private boolean whole;
   private boolean pathChanged;
   private boolean pathReordered;
+  private boolean addedInFront;
 
   Imports(Python python, Distributions distributions) {
     this.python = python;
     this.distributions = distributions;
     finder = new ModuleFinder(python);
+    added = new AddedFolders(python, finder);
     for (String line : Table.resource(Imports.class, "standard-modules.txt").split("\n")) {
       standard.addAll(line.startsWith("#") ? List.of() : List.of(line.split(" ")));
     }
@@ -103,6 +106,10 @@ final class Imports {
     for (String file : python.scripts()) {
       whole &= python.root().has(file);
       read(file, script, python.runs(file) ? Need.ALWAYS : Need.OPTIONAL, true);
+    }
+    // A function may import a module after a later statement has added its folder.
+    if (modules.keySet().stream().anyMatch(added::mayHold)) {
+      notePathChanged(false);
     }
   }
 
@@ -242,12 +249,23 @@ final class Imports {
         }
         case LOADS_BY_HAND -> (owner.installed ? owner : script).opaque = true;
         case APPENDS_TO_PATH, REORDERS_PATH -> {
-          pathChangedByAny = true;
-          pathChanged |= !owner.installed;
-          pathReordered |= !owner.installed && statement.kind() == PythonSource.Kind.REORDERS_PATH;
+          boolean reorders = statement.kind() == PythonSource.Kind.REORDERS_PATH;
+          if (owner.installed) {
+            pathChangedByAny = true;
+          } else if (added.add(subject, folder)) {
+            addedInFront |= reorders;
+          } else {
+            notePathChanged(reorders);
+          }
         }
       }
     }
+  }
+
+  private void notePathChanged(boolean reordered) {
+    pathChangedByAny = true;
+    pathChanged = true;
+    pathReordered |= reordered;
   }
 
   private void follow(Statement statement, String folder, Module importer, Need need) {
@@ -272,6 +290,9 @@ final class Imports {
     Module module = module(top);
     if (module == null) {
       return;
+    }
+    if (added.mayHold(top)) {
+      notePathChanged(addedInFront);
     }
     // After sys.path.insert, the copy that was found may not be the one that is imported.
     Need sure = pathReordered && !importer.installed ? need.and(Need.IN_FUNCTION) : need;
@@ -346,7 +367,7 @@ final class Imports {
     if (found.form() == Form.PACKAGE) {
       read(found.path() + "/__init__.py", owner, need, false);
     } else if (found.form() == Form.SOURCE) {
-      read(found.path(), owner, need, false);
+      read(found.path(), owner, need, python.isMainModule(found.path()));
     } else if (found.form() == Form.EXTENSION && sure && extensions.size() < MOST_EXTENSIONS) {
       extensions.add(found.path());
       if (!mentionsFramework()) {

@@ -36,13 +36,29 @@ final class LaunchMarks {
   /** With no init_method or store, the group is set up from the variables. */
   private static final Pattern JOINS_GROUP =
       Pattern.compile(
-          "\\binit_process_group\\((?!.*(init_method|store|\\*)) ?(backend ?= ?)?\"(nccl|gloo)\""
+          "\\binit_process_group\\((?!.*(init_method(?! ?= ?\"env\")|store|\\*)) ?(backend ?= ?)?\"(nccl|gloo)\""
               + " ?(,? ?\\)|, ?\\w+ ?=)");
 
-  private static final Pattern PICKS_DEVICE =
+  private static final String MASTER = "\"MASTER_ADDR\"";
+  private static final Pattern DEFAULTS_TO_LOCALHOST =
       Pattern.compile(
-          "(?i)(?:cuda\\.set_device\\(|device\\(\"cuda\", ?|device_ids ?= ?\\[)"
-              + "[\\w.(\\[\"]*local_?(?:rank|id)[^%]*$");
+          "environ(\\.setdefault|\\[%1$s] ?= ?os\\.(environ\\.get|getenv))\\(%1$s, ?\"localhost\"\\)"
+              .formatted(MASTER));
+  private static final Pattern PICKS_PORT =
+      Pattern.compile(
+          "(?i)environ\\[\"MASTER_PORT\"] ?=.*((free|open|unused)_?port|randint)\\w*\\(");
+
+  /** With a GPU, this is the same as the device before it. */
+  private static final String OR_CPU = " if torch.cuda.is_available() else \"cpu\"";
+
+  /** These packages leave it to the program to pick a GPU. */
+  private static final List<String> PICK_NO_GPU =
+      List.of(
+          """
+          torch torchvision torchaudio numpy scipy pandas sklearn matplotlib PIL yaml tqdm h5py
+          mpi4py hostlist wandb tensorboard
+          """
+              .split("\\s"));
 
   /** These packages can set torchrun's variables, or start the script again with them. */
   private static final List<String> SET_VARIABLES =
@@ -81,7 +97,7 @@ final class LaunchMarks {
 
   private final Python python;
   private final Imports imports;
-  private final SureStatements program = new SureStatements();
+  private final SureStatements program;
   private final List<String> statements = new ArrayList<>();
   private final Map<String, String> marks = new HashMap<>();
   private boolean takesOldOption;
@@ -90,9 +106,11 @@ final class LaunchMarks {
   LaunchMarks(Python python, Imports imports) {
     this.python = python;
     this.imports = imports;
+    program = new SureStatements(python::hasFlag);
   }
 
   Map<String, String> find() {
+    add(python.code(), true, true);
     imports.ownFiles().forEach(this::read);
     if (!python.job().variable("SLURM_JOB_ID").isEmpty() && !imports.changesPath()) {
       addUnsetVariables();
@@ -102,12 +120,30 @@ final class LaunchMarks {
     }
     addPatterns();
     commandsPackage().ifPresent(module -> imports.filesOf(module).forEach(this::read));
-    if (mentions("\"SLURM_LOCALID\"")
-        && !mentions("device_count(")
-        && program.all().stream().anyMatch(text -> PICKS_DEVICE.matcher(text).find())) {
-      marks.put("device-by-local-rank", "yes");
-    }
+    boolean seenWhole =
+        !imports.changesPath()
+            && imports.modules().stream()
+                .filter(module -> module.direct && (module.installed || module.folder == null))
+                .allMatch(module -> PICK_NO_GPU.contains(module.name));
+    List<String> sure = program.all();
+    marks.putAll(new DeviceMarks(statements, sure).find(seenWhole));
+    addRendezvous(sure);
     return marks;
+  }
+
+  private void addRendezvous(List<String> sure) {
+    if (imports.changesPath() || !Collections.disjoint(imports.mentioned(), SET_VARIABLES)) {
+      return;
+    }
+    if (sure.stream().anyMatch(DEFAULTS_TO_LOCALHOST.asPredicate())
+        && statements.stream().noneMatch(SETS_ANY.asPredicate())) {
+      marks.put("master-defaults-to-localhost", "yes");
+    }
+    // Ranks agree on a port if one of them sends it to the rest, or if they draw it from one seed.
+    if (sure.stream().anyMatch(PICKS_PORT.asPredicate())
+        && Stream.of("spawn(", "Process(", "cast(", "seed(").noneMatch(this::mentions)) {
+      marks.put("own-port", "yes");
+    }
   }
 
   private void addPatterns() {
@@ -142,27 +178,36 @@ final class LaunchMarks {
         .findFirst();
   }
 
-  /** The package that provides this command, if pip generated the script. */
+  /** The package that provides this command, if pip generated the script or -m names it. */
   private Optional<Imports.Module> commandsPackage() {
     List<Imports.Module> named = imports.modules().stream().filter(one -> one.direct).toList();
-    return python.scripts().size() == 1
-            && python.scripts().get(0).matches(".*/bin/[\\w-]+")
-            && named.size() == 1
+    boolean generated =
+        python.scripts().size() == 1 && python.scripts().get(0).matches(".*/bin/[\\w-]+");
+    return named.size() == 1
+            && (generated
+                || imports.filesOf(named.get(0)).keySet().stream().anyMatch(python::isMainModule))
         ? Optional.of(named.get(0)).filter(module -> module.installed)
         : Optional.empty();
   }
 
   private void read(String file, boolean runs) {
     String source = python.root().text(file, MOST_BYTES).orElse("");
-    List<LogicalLines.Line> lines = LogicalLines.of(source);
-    program.add(lines, runs, python.runs(file));
-    lines.forEach(line -> statements.add(line.text()));
+    add(source, runs, python.runs(file) || python.isMainModule(file));
     takesOldOption |=
         python.runs(file)
             && Pattern.compile("(?m)^[^#\\n]*add_argument\\(\\s*['\"]--local_rank")
                 .matcher(source)
                 .find();
     takesNewOption |= source.contains("--local-rank") || source.contains("parse_known_args");
+  }
+
+  private void add(String source, boolean runs, boolean main) {
+    List<LogicalLines.Line> lines = new ArrayList<>();
+    for (LogicalLines.Line line : LogicalLines.of(source)) {
+      statements.add(line.text());
+      lines.add(new LogicalLines.Line(line.indent(), line.text().replace(OR_CPU, "")));
+    }
+    program.add(lines, runs, main);
   }
 
   private boolean mentions(String word) {

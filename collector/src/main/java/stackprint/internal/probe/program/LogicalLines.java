@@ -8,13 +8,15 @@ import java.util.List;
  */
 final class LogicalLines {
   private static final int LONGEST_WORD = 64;
+  private static final int LONGEST_PATH = 256;
   private static final int TAB = 8;
 
   /**
    * One simple statement, or the header of a block with its colon.
    *
    * @param indent what follows a header on the same line counts as indented
-   * @param text a string in it is in double quotes, and is empty unless it is one word
+   * @param text a string in it is in double quotes, and is empty unless it is one word, a folder
+   *     for sys.path, or one of the {@link Literals}
    */
   record Line(int indent, String text) {}
 
@@ -111,8 +113,7 @@ final class LogicalLines {
     while (at < source.length && (triple || !endsLine(source[at]))) {
       char c = source[at++];
       if (c == quote && (!triple || (peek(0) == quote && peek(1) == quote))) {
-        int length = word ? at - 1 - start : 0;
-        text.append('"').append(source, start, length).append('"');
+        text.append('"').append(kept(start, at - 1 - start, word)).append('"');
         at += triple ? 2 : 0;
         return;
       }
@@ -121,6 +122,15 @@ final class LogicalLines {
         skipEscaped();
       }
     }
+  }
+
+  private String kept(int start, int length, boolean word) {
+    boolean folder = text.length() < LONGEST_PATH && text.lastIndexOf("sys.path.", 0) == 0;
+    if (length > (folder ? LONGEST_PATH : LONGEST_WORD)) {
+      return "";
+    }
+    String string = new String(source, start, length);
+    return word || (folder && string.matches("[\\w./+-]+")) ? string : Literals.word(string);
   }
 
   private void endStatement() {

@@ -1,5 +1,6 @@
 package stackprint.internal.probe.program;
 
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,9 +15,11 @@ import stackprint.internal.probe.settings.JobContext;
 record MpirunCommand(List<String> inner, Map<String, String> variables) {
   private static final String NO_VALUE =
       "oversubscribe|allow-run-as-root|use-hwthread-cpus|report-bindings|display-map|tag-output"
-          + "|timestamp-output|prepend-rank|genvall|envall|verbose|v|q|l|bynode|byslot|nooversubscribe|display-allocation|merge-stderr-to-stdout|print-rank-map";
+          + "|timestamp-output|prepend-rank|genvall|envall|verbose|v|q|l|bynode|byslot|nooversubscribe|display-allocation|merge-stderr-to-stdout|print-rank-map"
+          + "|bind-to-(none|core|socket)|bycore|bysocket|display-devel-map|quiet|rr|ordered-output|disable-auto-cleanup";
   private static final String PLACEMENT =
-      "bind-to|map-by|rank-by|host|hosts|H|hostfile|machinefile|f|iface|launcher|bootstrap|output-filename";
+      "bind-to|map-by|rank-by|host|hosts|H|hostfile|machinefile|f|iface|launcher|bootstrap|output-filename"
+          + "|timeout|stdin|rmk|demux|launcher-exec|bootstrap-exec|binding|outfile-pattern|errfile-pattern";
 
   /**
    * Reads the arguments of an mpirun.
@@ -25,10 +28,15 @@ record MpirunCommand(List<String> inner, Map<String, String> variables) {
    * @param file the same with its symlinks resolved
    */
   static Optional<MpirunCommand> of(
-      String typed, String file, List<String> arguments, JobContext job) {
+      String typed, String file, List<String> typedWords, JobContext job) {
     String folder = Paths.parent(file);
-    boolean openMpi = !file.contains("hydra") && job.root().has(folder + "/ompi_info");
-    boolean known = openMpi || job.root().has(folder + "/mpiexec.hydra");
+    // Debian keeps several MPIs in /usr/bin, so the file's own name says more than its neighbours.
+    boolean hydra = Paths.name(file).matches(".*(hydra|mpich).*");
+    boolean openMpi =
+        Paths.name(file).matches("orterun|prte(run)?|.*\\.openmpi")
+            || (!hydra && job.root().has(folder + "/ompi_info"));
+    boolean known = openMpi || hydra || job.root().has(folder + "/mpiexec.hydra");
+    List<String> arguments = withValuesApart(typedWords);
     // Inside a step, srun's own variables would be mixed with mpirun's.
     if (!known || arguments.contains(":") || !job.variable("SLURM_STEP_NUM_TASKS").isEmpty()) {
       return Optional.empty();
@@ -81,6 +89,16 @@ record MpirunCommand(List<String> inner, Map<String, String> variables) {
     variables.put(
         openMpi ? "OMPI_COMM_WORLD_LOCAL_SIZE" : "MPI_LOCALNRANKS", String.valueOf(local));
     return Optional.of(new MpirunCommand(arguments.subList(at, arguments.size()), variables));
+  }
+
+  /** --map-by=core is --map-by core. */
+  private static List<String> withValuesApart(List<String> words) {
+    List<String> apart = new ArrayList<>();
+    for (String word : words) {
+      boolean joined = word.matches("--(np?|npernode|" + PLACEMENT + ")=.+");
+      apart.addAll(joined ? List.of(word.split("=", 2)) : List.of(word));
+    }
+    return apart;
   }
 
   private static int count(String text) {

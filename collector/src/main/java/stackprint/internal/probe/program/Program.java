@@ -73,9 +73,7 @@ public record Program(
       throws Unreadable {
     String name = Paths.name(path);
     Entry file =
-        name.startsWith("mpirun") || name.startsWith("mpiexec")
-            ? job.root().resolve(path).orElse(null)
-            : null;
+        name.matches("(mpirun|mpiexec).*|orterun") ? job.root().resolve(path).orElse(null) : null;
     if (file == null) {
       return Optional.empty();
     }

@@ -27,6 +27,9 @@ public final class Python {
           "deepspeed",
           "accelerate",
           "paddle.distributed.",
+          "fleetrun",
+          "composer",
+          "colossalai",
           "horovodrun",
           "mpi4py");
 
@@ -46,6 +49,8 @@ public final class Python {
   private final String release;
   private @Nullable String base;
   private String options = "";
+  private String module = "";
+  private final List<String> arguments;
   private boolean hooked;
   private final String interpreter;
 
@@ -54,6 +59,7 @@ public final class Python {
     this.job = job;
     this.root = job.root();
     interpreter = real;
+    this.arguments = arguments;
     readArguments(arguments);
     if (!options.contains("E") && !options.contains("I")) {
       Stream.of(job.variable("PYTHONPATH").split(":"))
@@ -142,6 +148,7 @@ public final class Python {
               : cluster.group(3);
       if (letter.equals("c") || letter.equals("m")) {
         code.append(letter.equals("m") ? "import " + value : value);
+        module = letter.equals("m") ? value : "";
         addOwn(job.cwd());
         break;
       }
@@ -158,7 +165,8 @@ public final class Python {
           awaited = isLauncher(Paths.name(script)) && !word.endsWith(".py");
         }
       } else if (awaited && List.of("-m", "--module").contains(word) && i + 1 < arguments.size()) {
-        code.replace(0, code.length(), "import " + arguments.get(++i));
+        module = arguments.get(++i);
+        code.replace(0, code.length(), "import " + module);
         addOwn(job.cwd());
         awaited = false;
       }
@@ -260,6 +268,22 @@ public final class Python {
   /** Whether one of the scripts is sure to run. Another may be only an argument of the first. */
   boolean runs(String script) {
     return run.contains(script);
+  }
+
+  /** Whether -m runs this file. */
+  boolean isMainModule(String file) {
+    String name = "/" + module.replace('.', '/');
+    return !module.isEmpty()
+        && path.stream()
+            .map(entry -> entry + name)
+            .anyMatch(found -> file.equals(found + ".py") || file.equals(found + "/__main__.py"));
+  }
+
+  /** Whether the command has this option with no value, spelt with - or _ between its words. */
+  boolean hasFlag(String name) {
+    int at =
+        Math.max(arguments.indexOf("--" + name), arguments.indexOf("--" + name.replace('_', '-')));
+    return at >= 0 && (at + 1 == arguments.size() || arguments.get(at + 1).startsWith("--"));
   }
 
   /** Such as 3.12; empty if it cannot be determined. */

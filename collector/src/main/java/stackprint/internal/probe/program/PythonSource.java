@@ -24,7 +24,7 @@ final class PythonSource {
    * One such statement.
    *
    * @param subject a module, with a dot before it for each level of a relative import; or the name
-   *     of what is built
+   *     of what is built; or the statement that changes the path
    * @param names what is imported from that module
    */
   record Statement(Kind kind, String subject, List<String> names, Block block) {}
@@ -179,7 +179,7 @@ final class PythonSource {
   private void addCalls(String text) {
     if (text.contains("sys.path") || text.contains("addsitedir(")) {
       boolean reorders = text.contains("sys.path.insert") || text.matches("sys\\.path ?[=\\[].*");
-      add(reorders ? Kind.REORDERS_PATH : Kind.APPENDS_TO_PATH, "", List.of());
+      add(reorders ? Kind.REORDERS_PATH : Kind.APPENDS_TO_PATH, text, List.of());
     }
     if (text.indexOf('(') < 0) {
       return;

@@ -8,6 +8,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -20,6 +21,8 @@ final class SureStatements {
   private static final Pattern ALWAYS_ENTERED =
       Pattern.compile("with .*|if ?\\(?__name__ ?== ?\"__main__\"\\)? ?:");
 
+  private static final Pattern IF_OPTION = Pattern.compile("if (?:args|opts?)\\.(\\w+) ?:");
+
   /** A function, a class or a file. */
   private static final class Body {
     final List<String> statements = new ArrayList<>();
@@ -30,6 +33,13 @@ final class SureStatements {
 
   private final List<Body> files = new ArrayList<>();
   private final Map<String, List<Body>> functions = new HashMap<>();
+
+  private final Predicate<String> isFlagGiven;
+
+  /** "if args.NAME:" is entered if the command has the flag of that name. */
+  SureStatements(Predicate<String> isFlagGiven) {
+    this.isFlagGiven = isFlagGiven;
+  }
 
   /** {@code runs} tells whether the file's own statements run; {@code main} that it is a script. */
   void add(List<LogicalLines.Line> lines, boolean runs, boolean main) {
@@ -53,7 +63,11 @@ final class SureStatements {
         }
         blocks.push(new Block(line.indent(), body, true, isClass ? name : ""));
       } else if (text.endsWith(":")) {
-        boolean entered = ALWAYS_ENTERED.matcher(text).matches() && (main || text.startsWith("w"));
+        Matcher option = IF_OPTION.matcher(text);
+        boolean entered =
+            option.matches()
+                ? isFlagGiven.test(option.group(1))
+                : ALWAYS_ENTERED.matcher(text).matches() && (main || text.startsWith("w"));
         blocks.push(new Block(line.indent(), block.body(), block.sure() && entered, ""));
       } else {
         if (block.sure() && !block.body().mayHaveLeft && !BRANCHES.matcher(text).find()) {

@@ -25,6 +25,7 @@ public final class LaunchCommand {
           Map.entry("deepspeed", "deepspeed"),
           Map.entry("mpirun", "mpirun"),
           Map.entry("mpiexec", "mpirun"),
+          Map.entry("orterun", "mpirun"),
           Map.entry("srun", "srun"),
           Map.entry("vllm", "vllm"),
           Map.entry("vllm.entrypoints.openai.api_server", "vllm"),

@@ -90,10 +90,17 @@ public final class StartReader {
       circumstances.add(Circumstance.FILE_LOCKS_REFUSED, areLocksRefused(executable, readers));
       aliasAddress().ifPresent(address -> options.put("endpoint-alias", address));
     }
+    circumstances.add(
+        Circumstance.GPU_PROGRAM,
+        executable != null && new ProgramLinks(executable, files).usesGpu());
     if (executable != null && Software.MPIS.stream().anyMatch(readers::contains)) {
       ProgramLinks links = new ProgramLinks(executable, files);
       addOfMpiProgram(links);
       links.parallelHdf5().ifPresent(release -> options.put("parallel-hdf5", release));
+    }
+    options.putAll(new CpuFit(job).read(command, files));
+    if ("srun".equals(command.launcher())) {
+      options.putAll(new SrunRequest(job, command.ownWords()).read());
     }
     options.putAll(new MpiStart(job, command, circumstances).read(libraries, inImage));
     return new StartConditions(
@@ -112,7 +119,6 @@ public final class StartReader {
 
   private void addOfMpiProgram(ProgramLinks links) {
     if (links.usesGpu()) {
-      circumstances.add(Circumstance.GPU_PROGRAM, true);
       circumstances.add(Circumstance.STATIC_CUDA_RUNTIME, links.hasStaticCudaRuntime());
       circumstances.addGpuSharing();
     }
