@@ -85,6 +85,13 @@ class ListedCausesTest {
     assertThat(findings(job + "rc,sm,cuda is:SENDS_GPU_BUFFERS", "setting-slow")).isEmpty();
   }
 
+  @Test
+  void aLocalRankThatIsWrappedFitsAnyNumberOfGpus() {
+    String job = "step=1x4 $CUDA_VISIBLE_DEVICES=0,1 code:device-by-local-rank";
+    assertThat(findings(job, "gpus-isolated")).hasSize(1);
+    assertThat(findings(job + " code:rank-wrapped", "gpus-isolated")).isEmpty();
+  }
+
   private static List<String> findings(String changes, String rule) {
     return findings(changes, rule, Severity.WARNING);
   }

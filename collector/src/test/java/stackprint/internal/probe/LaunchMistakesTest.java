@@ -257,6 +257,7 @@ class LaunchMistakesTest {
     "--bind-to core -x A -n 4 /usr/bin/app, A=1, 4",
     "-N 2 --tag-output /usr/bin/app, SLURM_JOB_NUM_NODES=3, 6",
     "/usr/bin/app, SLURM_NTASKS=8, 8",
+    "/usr/bin/app, PBS_JOBID=1 PBS_NP=6, 6",
     "/usr/bin/app, A=1,",
     "-np 4 --wdir /usr/bin/app /usr/bin/app, A=1,",
     "-np 2 /usr/bin/app : -np 2 /usr/bin/app, A=1,",

@@ -43,8 +43,10 @@ public final class LoopbackName implements IdentityRule {
         || node.variables().isSet(GLOO)) {
       return List.of();
     }
+    boolean onCpus =
+        node.jobGpus().seesNone() || (node.gpus().isEmpty() && !node.usage().runsCuda());
     // Older releases of JAX use Gloo only if they are told to.
-    boolean usesGloo = node.jobGpus().seesNone() && (paddle || node.atLeast(Software.JAX, "0.5.1"));
+    boolean usesGloo = onCpus && (paddle || node.atLeast(Software.JAX, "0.5.1"));
     return List.of(
         Fault.of(
             usesGloo ? Severity.WARNING : Severity.NOTE,

@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import stackprint.internal.model.value.Paths;
 import stackprint.internal.probe.settings.JobContext;
 
@@ -76,7 +77,7 @@ record MpirunCommand(List<String> inner, Map<String, String> variables) {
     }
     MpirunHosts hosts = MpirunHosts.of(arguments.subList(0, Math.min(at, arguments.size())), job);
     if (ranks == 0) {
-      int slots = hosts.slots() > 0 ? hosts.slots() : count(job.variable("SLURM_NTASKS"));
+      int slots = hosts.slots() > 0 ? hosts.slots() : schedulersSlots(job);
       ranks = onEachNode > 0 ? onEachNode * hosts.count() : slots;
     }
     if (ranks <= 0 || at >= arguments.size() || arguments.get(at).startsWith("-")) {
@@ -89,6 +90,15 @@ record MpirunCommand(List<String> inner, Map<String, String> variables) {
     variables.put(
         openMpi ? "OMPI_COMM_WORLD_LOCAL_SIZE" : "MPI_LOCALNRANKS", String.valueOf(local));
     return Optional.of(new MpirunCommand(arguments.subList(at, arguments.size()), variables));
+  }
+
+  /** As Slurm, Torque, Grid Engine and LSF give them. */
+  private static int schedulersSlots(JobContext job) {
+    return Stream.of("SLURM_NTASKS", "PBS_NP", "NSLOTS", "LSB_DJOB_NUMPROC")
+        .mapToInt(name -> count(job.variable(name)))
+        .filter(slots -> slots > 0)
+        .findFirst()
+        .orElse(0);
   }
 
   /** --map-by=core is --map-by core. */
