@@ -85,6 +85,13 @@ class ListedCausesTest {
     assertThat(findings(job + "rc,sm,cuda is:SENDS_GPU_BUFFERS", "setting-slow")).isEmpty();
   }
 
+  @Test
+  void aLocalRankThatIsWrappedFitsAnyNumberOfGpus() {
+    String job = "step=1x4 $CUDA_VISIBLE_DEVICES=0,1 code:device-by-local-rank";
+    assertThat(findings(job, "gpus-isolated")).hasSize(1);
+    assertThat(findings(job + " code:rank-wrapped", "gpus-isolated")).isEmpty();
+  }
+
   private static List<String> findings(String changes, String rule) {
     return findings(changes, rule, Severity.WARNING);
   }
@@ -189,6 +196,7 @@ class ListedCausesTest {
       case "unfollowed" -> rig.unfollowed = "it starts another program";
       case "loopback" -> rig.missing(Access.Facility.HOST_ADDRESS);
       case "product" -> rig.product = value;
+      case "files" -> rig.openFiles = Long.valueOf(value);
       case "processes" -> rig.processes = Long.valueOf(value);
       case "one-gpu" -> rig.gpus(1, "NVIDIA L4");
       case "second-gpu" -> rig.gpus.add(new Gpu("amd", value.replace('_', ' '), null, null, null));
