@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.ZipException;
 import java.util.zip.ZipFile;
@@ -45,6 +46,7 @@ final class BadInputFile {
       case "damaged-file" -> look.first(file -> look.wrongContent(file).or(() -> look.cut(file)));
       case "bad-input", "weights-only" -> look.first(look::wrongContent);
       case "divided-by-zero", "empty-data" -> look.first(look::empty);
+      case "return-in-name" -> look.withReturns();
       case "wrong-encoding" -> look.first(look::undecodable);
       case "no-key" ->
           scene
@@ -151,6 +153,19 @@ final class BadInputFile {
                     null,
                     "line %s of %s is not UTF-8; it may be Latin-1 or Windows-1252"
                         .formatted(at + 1, scene.shown(file))));
+  }
+
+  /** The list that a script has taken its names from. */
+  private Optional<Clue> withReturns() {
+    return scene.script().commands().stream()
+        .flatMap(
+            command ->
+                command.typed().stream()
+                    .flatMap(word -> Stream.of(word.split("[\\s()`<\"]")))
+                    .flatMap(word -> command.file(command.variables().expand(word)).stream()))
+        .filter(file -> head(file).matches("[^\\x00\\r\\n]++\\r\\n(?s).*") && scene.isAsItWas(file))
+        .findFirst()
+        .flatMap(file -> Clue.of(null, scene.shown(file) + " has Windows line ends"));
   }
 
   /** Where a table has the text that was not a number. */

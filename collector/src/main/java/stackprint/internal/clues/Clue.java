@@ -35,6 +35,9 @@ public record Clue(@Nullable Kind kind, List<String> sentences) {
     OFF_PYTHONPATH,
     OFF_LIBRARY_PATH,
     OFF_PATH,
+    OTHER_COPY_FIRST,
+    IN_USER_SITE,
+    SHORT_BASHRC,
     OTHER_MPIRUN,
     OWN_MODULE,
     // The batch script
@@ -48,6 +51,10 @@ public record Clue(@Nullable Kind kind, List<String> sentences) {
     OWN_ULIMIT,
     GREP_FOUND_NOTHING,
     SILENT_COMMAND,
+    CLOSED_BY_HEAD,
+    NO_WAIT,
+    CPUS_FOR_RANKS,
+    IGNORED_ARRAY,
     // Input files
     EMPTY_INPUT,
     CUT_SHORT,
@@ -57,6 +64,7 @@ public record Clue(@Nullable Kind kind, List<String> sentences) {
     OTHER_COLUMN,
     // Source code
     UNOPENED_FILE,
+    STACK_OVERFLOW,
     NO_IERROR
   }
 

@@ -21,9 +21,12 @@ public final class Clues {
   private static final List<Look> LOOKS =
       List.of(
           ScriptMistakes::in,
+          Requests::in,
+          SilentEnd::in,
           EmptyVariables::in,
           MissingPackage::in,
           MissingProgram::in,
+          OtherCopy::in,
           MissingPath::in,
           DeniedPath::in,
           BadInputFile::in,

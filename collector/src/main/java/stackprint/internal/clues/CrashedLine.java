@@ -9,8 +9,9 @@ import java.util.regex.Pattern;
 import stackprint.internal.clues.Clue.Kind;
 import stackprint.internal.model.report.Cause;
 import stackprint.internal.script.Command;
+import stackprint.internal.script.Script;
 
-/** Quotes the line of C, C++ or Fortran at which a program stopped. */
+/** Finds where or why a program in C, C++ or Fortran stopped. */
 final class CrashedLine {
   /** As addr2line, gfortran's backtrace and gfortran's own errors give a place. */
   private static final Pattern PLACE =
@@ -22,6 +23,9 @@ final class CrashedLine {
   private CrashedLine() {}
 
   static Optional<Clue> in(Scene scene) throws IOException {
+    if (scene.is("silent-segfault")) {
+      return withoutBacktrace(scene);
+    }
     Matcher place = PLACE.matcher(scene.message());
     if ((scene.error().cause() != Cause.CRASH && !scene.is("assertion", "out-of-bounds"))
         || !place.find()) {
@@ -55,11 +59,33 @@ final class CrashedLine {
             Kind.UNOPENED_FILE, path.map(gap -> List.of(quoted, gap)).orElse(List.of(quoted))));
   }
 
+  /** A handler of SIGSEGV runs on the thread's stack, so it cannot run once that has overflowed. */
+  private static Optional<Clue> withoutBacktrace(Scene scene) {
+    Command command = scene.failedCommand().orElse(null);
+    if (command == null
+        || scene.script().mentions("ulimit -\\w*s unlimited|OMPI_MCA_opal_signal")) {
+      return Optional.empty();
+    }
+    return command.words().stream()
+        .flatMap(word -> command.file(word).stream())
+        .filter(
+            file ->
+                Disk.text(file, Script.MAX_CHARS)
+                    .matches("(?s)\\x7fELF.*\\x00lib(?:gfortran\\.so|mpi\\.so\\.40).*"))
+        .findFirst()
+        .flatMap(
+            program ->
+                Clue.of(
+                    Kind.STACK_OVERFLOW,
+                    scene.shown(program)
+                        + " is built with gfortran or Open MPI, which print a backtrace for other faults"));
+  }
+
   /** A path that the script gives to the program, and that does not exist. */
   private static Optional<String> missingArgument(Scene scene) throws IOException {
     Command command =
         scene
-            .inMessage("] /[^\\s(]*/([^\\s(/]++)\\(")
+            .inMessage("] (?:[^\\s(]*/)?([^\\s(/]++)\\(")
             .flatMap(scene::commandNaming)
             .or(scene::failedCommand)
             .orElse(null);

@@ -30,7 +30,12 @@ record EmptyVariables(Scene scene, Script script) {
 
   static Optional<Clue> in(Scene scene) {
     EmptyVariables variables = new EmptyVariables(scene, scene.script());
-    if (scene.is("no-variable")) {
+    if (scene.script().mentions("(?m)^#SBATCH\\s++(?:--array|-a)")
+        && scene.script().directive("--array", "-a").isEmpty()
+        && scene.script().commands().stream().allMatch(one -> one.variables().get(TASK).isEmpty())
+        && (mayExplain(scene) || scene.quoted().contains(TASK))) {
+      return Clue.of(Kind.IGNORED_ARRAY, "the script's #SBATCH --array comes after a command");
+    } else if (scene.is("no-variable")) {
       return scene.inMessage("KeyError: '(\\w++)'").flatMap(variables::forTheProgram);
     } else if (!mayExplain(scene)) {
       return Optional.empty();

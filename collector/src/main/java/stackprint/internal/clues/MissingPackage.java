@@ -105,12 +105,10 @@ record MissingPackage(Scene scene, String module) {
                         .anyMatch(lib -> has(lib.resolve("site-packages"))))
             .toList();
     String used = usedEnvironment(python);
-    Optional<Path> other =
-        having.stream().filter(one -> !used.contains(scene.shown(one))).findFirst();
-    return other.isPresent() && having.stream().noneMatch(one -> isUsed(one, used))
+    return !having.isEmpty() && having.stream().noneMatch(one -> isUsed(one, used))
         ? Clue.of(
             Kind.IN_ANOTHER_ENVIRONMENT,
-            used + "; " + module + " is installed in " + scene.shown(other.get()))
+            used + "; " + module + " is installed in " + scene.shown(having.get(0)))
         : Optional.empty();
   }
 

@@ -84,15 +84,19 @@ public record Scene(
         .findFirst();
   }
 
-  /** The command that started the Python file, or else the last command. */
+  /** The command that started the Python file, or else the last that does any work. */
   Optional<Command> failedCommand() {
     return pythonFile()
         .flatMap(file -> commandNaming(String.valueOf(file.getFileName())))
-        .or(() -> script.commands().stream().reduce((earlier, later) -> later));
+        .or(
+            () ->
+                script.commands().stream()
+                    .filter(command -> !command.is("", "echo", "date", "exit", "deactivate"))
+                    .reduce((earlier, later) -> later));
   }
 
   /** The file that a path in the error means. A relative one needs the batch script's folder. */
-  Optional<Path> file(String path) {
+  public Optional<Path> file(String path) {
     if (path.startsWith("/") && Variables.isKnown(path)) {
       return Optional.of(Path.of(path));
     }
@@ -102,9 +106,10 @@ public record Scene(
   /** The batch script's own errors name no node. */
   Hostlist failedNodes() {
     Hostlist named = error.nodes().intersect(nodes);
-    return error.everywhere() || nodes.isEmpty()
-        ? nodes
-        : named.isEmpty() ? Hostlist.of(nodes.names().get(0)) : named;
+    if (!named.isEmpty()) {
+      return named;
+    }
+    return error.everywhere() || nodes.isEmpty() ? nodes : Hostlist.of(nodes.names().get(0));
   }
 
   /** Whether the processes that failed saw the same file at this path as this one does. */

@@ -1,41 +1,28 @@
 package stackprint.internal.clues;
 
-import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import stackprint.internal.clues.Clue.Kind;
 import stackprint.internal.model.report.Cause;
 import stackprint.internal.script.Command;
 import stackprint.internal.script.Script;
+import stackprint.internal.script.Variables;
 
-/** Mistakes in a batch script. Each is looked for only after an error that it would cause. */
+/** Mistakes in the use of the shell. Each is looked for only after an error that it would cause. */
 record ScriptMistakes(Scene scene, Script script) {
-  /** The option of ulimit for the limit that each kind of error reaches. */
-  private static final Map<String, String> ULIMITS =
-      Map.of(
-          "cpu-limit", "t",
-          "file-too-large", "f",
-          "open-files", "n",
-          "threads", "u",
-          "host-memory", "[vd]");
-
-  /** Below this, --mem with no unit was probably meant as gigabytes. */
-  private static final int FEW_MEGABYTES = 512;
-
-  static Optional<Clue> in(Scene scene) throws IOException {
+  static Optional<Clue> in(Scene scene) {
     ScriptMistakes mistakes = new ScriptMistakes(scene, scene.script());
     return mistakes
-        .otherMpirun()
-        .or(mistakes::continuation)
+        .continuation()
         .or(mistakes::spacedAssignment)
-        .or(mistakes::exportNone)
-        .or(mistakes::ulimit)
-        .or(mistakes::units)
-        .or(mistakes::silentCommand);
+        .or(mistakes::unquoted)
+        .or(mistakes::noWait)
+        .or(mistakes::shortBashrc);
   }
 
   private Optional<Clue> continuation() {
@@ -81,131 +68,81 @@ record ScriptMistakes(Scene scene, Script script) {
                     command.place() + " has a space between " + command.name() + " and its ="));
   }
 
-  /** srun inherits the option from sbatch, through SLURM_EXPORT_ENV. */
-  private Optional<Clue> exportNone() {
-    String variable =
-        switch (scene.error().kind()) {
-          case "no-command" -> "PATH";
-          case "no-library" -> "LD_LIBRARY_PATH";
-          case "no-package" -> "PYTHONPATH";
-          case "no-variable" -> scene.inMessage("KeyError: '(\\w++)'").orElse("");
-          default -> null;
-        };
-    if (variable == null
-        || !script.directive("--export").orElse("").equalsIgnoreCase("NONE")
-        || script.mentions("SLURM_EXPORT_ENV")) {
+  /** The error is about one of the pieces into which the shell has split a variable's value. */
+  private Optional<Clue> unquoted() {
+    if (!scene.is("no-file", "no-path", "no-script", "usage", "error-message")) {
       return Optional.empty();
     }
-    return script
-        .named("srun")
-        .filter(srun -> scene.error().step() != null || !scene.error().nodes().isEmpty())
-        .filter(srun -> srun.words().stream().noneMatch(word -> word.startsWith("--export")))
-        .filter(srun -> !script.whole() || srun.variables().get(variable).isPresent())
-        .findFirst()
-        .flatMap(
-            srun ->
-                Clue.of(
-                    Kind.EXPORT_NONE,
-                    "the job has --export=NONE, and so has the srun on " + srun.place()));
-  }
-
-  private Optional<Clue> ulimit() {
-    String option = ULIMITS.get(scene.error().kind());
-    return script
-        .named("ulimit")
-        .filter(
-            command ->
-                option != null
-                    && String.join(" ", command.words()).matches(".* -[SH]*" + option + " \\d+"))
-        .reduce((earlier, later) -> later)
-        .flatMap(
-            command ->
-                Clue.of(
-                    Kind.OWN_ULIMIT,
-                    command.place() + " sets that limit: " + String.join(" ", command.words())));
-  }
-
-  private Optional<Clue> units() {
-    Cause cause = scene.error().cause();
-    if (cause == Cause.HOST_OUT_OF_MEMORY && !scene.is("huge-request", "square-array")) {
-      return script
-          .directive("--mem", "--mem-per-cpu", "--mem-per-gpu")
-          .filter(size -> size.matches("[1-9]\\d{0,2}") && Long.parseLong(size) <= FEW_MEGABYTES)
-          .flatMap(
-              size ->
-                  Clue.of(
-                      null,
-                      "the script asks for memory with no unit, so %s means %s MB, and not GB"
-                          .formatted(size, size)));
-    }
-    return script
-        .directive("--time", "-t")
-        .filter(time -> cause == Cause.TIME_LIMIT && time.matches("\\d{1,2}:\\d\\d"))
-        .flatMap(
-            time ->
-                Clue.of(
-                    null,
-                    "Slurm reads --time=%s as minutes and seconds; hours and minutes are written %s:00"
-                        .formatted(time, time)));
-  }
-
-  /** Open MPI blames srun whenever it runs in a job and its own launcher did not start it. */
-  private Optional<Clue> otherMpirun() throws IOException {
-    Command mpirun = script.named("mpirun", "mpiexec").findFirst().orElse(null);
-    if (mpirun == null || !scene.is("no-pmi") || script.mentions("\\bsrun\\b")) {
-      return Optional.empty();
-    }
-    Path file =
-        mpirun.folders("PATH").stream()
-            .map(folder -> folder.resolve(mpirun.words().get(0)))
-            .filter(Files::isExecutable)
-            .findFirst()
-            .orElse(null);
-    return Clue.of(
-        Kind.OTHER_MPIRUN,
-        "the script has no srun; %s starts the program with %s"
-            .formatted(
-                mpirun.place(),
-                file == null
-                    ? mpirun.name()
-                    : scene.shown(file) + ", which is " + Disk.name(file.toRealPath())));
-  }
-
-  /** A script that ends with an exit code and no message. */
-  private Optional<Clue> silentCommand() {
-    if (!scene.is("no-error") || !scene.exitCode().matches("[1-9]\\d*:0")) {
-      return Optional.empty();
-    }
-    boolean strict = script.mentions("(?m)^(?:\\s*set|#!\\S+) +(?:-\\w*e|-o errexit)");
-    List<Command> all = script.commands();
-    List<Command> fatal =
-        (strict ? all : all.subList(Math.max(0, all.size() - 1), all.size()))
-            .stream().filter(command -> !command.tested()).toList();
-    String why = strict ? "under set -e, " : "as the last command, ";
-    for (Command command : fatal) {
-      String typed = String.join(" ", command.typed());
-      boolean greps =
-          command.is("grep", "zgrep", "egrep")
-              || (command.words().isEmpty() && typed.matches("(?s).*[(|`] *[ze]?grep .*"));
-      if (greps && scene.exitCode().equals("1:0") && !typed.contains("||")) {
-        return Clue.of(
-            Kind.GREP_FOUND_NOTHING,
-            why + "the grep on " + command.place() + " fails the job if it finds nothing");
+    List<String> named = List.of(scene.message().split("[\\s:'\"‘’]+"));
+    for (Command command : script.commands()) {
+      for (String typed :
+          command.is("", "echo", "export", "for") ? List.<String>of() : command.typed()) {
+        String value = typed.matches("[^\"'\\\\]*") ? command.variables().expand(typed) : "";
+        if (value.matches("[^ -][^ ]*(?: [^ -][^ ]*)+")
+            && command.file(value).filter(Files::exists).isPresent()
+            && Stream.of(value.split(" ")).anyMatch(named::contains)) {
+          return Clue.of(
+              Kind.SPLIT_AT_SPACE,
+              "%s has %s without quotes, and its value is \"%s\""
+                  .formatted(command.place(), typed, value));
+        }
       }
     }
-    return fatal.stream()
-        .filter(command -> command.redirections().stream().anyMatch(this::hidesErrors))
-        .findFirst()
-        .flatMap(
-            command ->
-                Clue.of(
-                    Kind.SILENT_COMMAND,
-                    why
-                        + command.place()
-                        + " can fail the job, and sends its errors to /dev/null"));
+    return Optional.empty();
   }
 
-  private boolean hidesErrors(Command.Redirection redirection) {
-    return redirection.target().equals("/dev/null") && redirection.operator().matches("[2&]>.?");
+  /** A later command needed a file that a command in the background had yet to write. */
+  private Optional<Clue> noWait() {
+    Command background = null;
+    for (Command command : script.commands()) {
+      background = command.is("wait") ? null : command.background() ? command : background;
+    }
+    boolean followed = background != null && !scene.failedCommand().equals(Optional.of(background));
+    String file = scene.inMessage(MissingPath.PATH_IN_ERROR).orElse("");
+    if (background == null || !followed || !scene.is("no-file") || file.isEmpty()) {
+      return Optional.empty();
+    }
+    Stream<String> named =
+        Stream.concat(
+            background.arguments().stream(),
+            background.redirections().stream().map(Command.Redirection::target));
+    return named.anyMatch(word -> mayBe(word, file))
+        ? Clue.of(
+            Kind.NO_WAIT,
+            background.place() + " names that file and ends in &, and no wait follows it")
+        : Optional.empty();
+  }
+
+  /** Whether the path starts and ends as the known parts of the word do. */
+  private static boolean mayBe(String word, String path) {
+    String[] known = word.split(Variables.UNKNOWN, -1);
+    return word.replace(Variables.UNKNOWN, "").length() > 2
+        && path.startsWith(known[0])
+        && (known.length == 1 || path.endsWith(known[known.length - 1]));
+  }
+
+  /** Debian's and Ubuntu's .bashrc returns at its top unless the shell is interactive. */
+  private Optional<Clue> shortBashrc() {
+    if (scene.error().cause() != Cause.MISSING_SOFTWARE) {
+      return Optional.empty();
+    }
+    Pattern guard =
+        Pattern.compile(
+            "(?:case \"?\\$-|\\$-\"? != \\*i|-z \"?\\$\\{?PS1)(?s:.{0,100}?)\\breturn\\b(?s:(.*))");
+    return script
+        .named("source", ".")
+        .flatMap(
+            source ->
+                source.arguments().stream().limit(1).flatMap(word -> source.file(word).stream()))
+        .filter(file -> file.endsWith(".bashrc") && scene.isAsItWas(file))
+        .map(file -> guard.matcher(Disk.text(file, Script.MAX_CHARS)))
+        .filter(Matcher::find)
+        .filter(rest -> rest.group(1).matches("(?s).*(?:PATH=|conda|mamba|module |activate).*"))
+        .findFirst()
+        .flatMap(
+            rest ->
+                Clue.of(
+                    Kind.SHORT_BASHRC,
+                    "the script sources .bashrc, which returns early in a batch job, before it sets up any software"));
   }
 }

@@ -13,10 +13,13 @@ record OutputLine(Origin origin, String text) {
   private static final Pattern SRUN =
       Pattern.compile(" {0,6}+(?:P\\d{1,3}+ {1,7}+)?+(\\d{1,6}+):(?: |$)");
 
-  /** A node's name. A script or an interpreter puts its own name in the same place. */
+  /**
+   * A node's name. A script or an interpreter puts its own name in the same place, and Python an
+   * exception's, such as sqlite3.OperationalError.
+   */
   private static final Pattern PDSH =
       Pattern.compile(
-          "(?!python|[\\w.-]{1,62}\\.(?:sh|bash|py):)((?=[a-z._-]{0,60}+\\d)[a-z0-9][\\w.-]{2,62}+):(?: |$)");
+          "(?!python|[\\w.-]{1,62}\\.(?:sh|bash|py|error|[A-Z]\\w{0,60}+):)((?=[a-z._-]{0,60}+\\d)[a-z0-9][\\w.-]{2,62}+):(?: |$)");
 
   private static final Pattern RAY =
       Pattern.compile("\\([\\w.<> ]{0,80}pid=(\\d{1,9}+)(?:, ip=([\\d.]{7,15}+))?+\\) ");

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param folder the folder that it runs in; null if that is not known
  * @param certain whether it runs whenever the script gets that far, as one in an "if" may not
  * @param tested whether the script goes on if it fails, even under set -e
+ * @param background whether it ends in &amp;
  */
 public record Command(
     String place,
@@ -24,7 +25,8 @@ public record Command(
     @Nullable Path folder,
     Variables variables,
     boolean certain,
-    boolean tested) {
+    boolean tested,
+    boolean background) {
 
   /** Such as 2> and a file. */
   public record Redirection(String operator, String target) {

@@ -38,7 +38,7 @@ public record Script(String text, List<Command> commands, boolean whole) {
   /** The last value that an #SBATCH line gives to an option, such as ("--time", "-t"). */
   public Optional<String> directive(String... spellings) {
     Pattern option =
-        Pattern.compile("\\s(?:" + String.join("|", spellings) + ")[=\\s]\\s*+(\\S++)");
+        Pattern.compile("\\s(?:" + String.join("|", spellings) + ")(?:[=\\s]\\s*+|(?=\\d))(\\S++)");
     return text.lines()
         .takeWhile(line -> line.isBlank() || line.strip().startsWith("#"))
         .filter(line -> line.startsWith("#SBATCH"))

@@ -108,7 +108,16 @@ final class ScriptReader {
       assign(assignment, !words.isEmpty(), certain || !words.isEmpty(), place);
     }
     Command command =
-        new Command(place, typed, words, redirections, folder, variables, certain, tested);
+        new Command(
+            place,
+            typed,
+            words,
+            redirections,
+            folder,
+            variables,
+            certain,
+            tested,
+            next.equals("&"));
     variables = words.isEmpty() ? variables : outside;
     if (!typed.isEmpty()) {
       commands.add(command);

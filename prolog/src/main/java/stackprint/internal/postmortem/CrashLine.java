@@ -9,6 +9,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import stackprint.internal.clues.Clue;
@@ -30,15 +31,16 @@ final class CrashLine {
    *
    * @param crashedBy a program that was built after this time is not the one that crashed
    */
-  static FirstError addedTo(FirstError error, Instant crashedBy) {
+  static FirstError addedTo(FirstError error, Instant crashedBy, UnaryOperator<String> absolute) {
     if (error.cause() != Cause.CRASH) {
       return error;
     }
     // As glibc prints a frame: /home/ada/heat(advance+0x1c), where the function may be missing.
     Matcher frame =
-        Pattern.compile("(\\d*+)] (/[^\\s(]++)\\((\\w*+)\\+0x(\\p{XDigit}{1,16})\\)")
+        Pattern.compile("(\\d*+)] ([^\\s(\\x00]++)\\((\\w*+)\\+0x(\\p{XDigit}{1,16})\\)")
             .matcher(String.join("\n", Excerpt.messages(error.excerpts())));
-    if (!frame.find() || !mayRead(frame.group(2), crashedBy)) {
+    String program = frame.find() ? absolute.apply(frame.group(2)) : "";
+    if (!program.startsWith("/") || !mayRead(program, crashedBy)) {
       return error;
     }
     // Frame 1 is where it crashed. A later frame has the address after its call, maybe a line on.
@@ -48,7 +50,7 @@ final class CrashLine {
         (frame.group(3).isEmpty() ? "" : frame.group(3) + "+") + "0x" + Long.toHexString(offset);
     CommandResult found =
         CommandResult.run(
-            List.of("/usr/bin/env", "addr2line", "-Cf", "-e", frame.group(2), address),
+            List.of("/usr/bin/env", "addr2line", "-Cf", "-e", program, address),
             Map.of(),
             PATIENCE);
     return place(found).map(place -> new Clue(null, List.of(place)).addedTo(error)).orElse(error);

@@ -85,7 +85,7 @@ public record Examiner(
         return new Examination(error, List.of());
       }
     }
-    error = behind.explain(ProgramFiles.explain(error, behind.ended()));
+    error = behind.explain(error);
     if (error.cause() == Cause.UNKNOWN && OutputFiles.isOnFullDisk(job.errorFile())) {
       error = FirstError.of(Cause.STORAGE, "output-disk-full", Hostlist.EMPTY);
     }

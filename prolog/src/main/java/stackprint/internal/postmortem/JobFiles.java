@@ -15,6 +15,7 @@ import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import stackprint.internal.clues.Clues;
 import stackprint.internal.clues.Scene;
+import stackprint.internal.job.ProcFiles;
 import stackprint.internal.launch.Background;
 import stackprint.internal.launch.JobOwner;
 import stackprint.internal.model.evidence.FirstError;
@@ -58,29 +59,29 @@ public final class JobFiles {
     }
   }
 
-  Instant ended() {
-    return Objects.requireNonNullElse(job.outcome().ended(), job.outcome().asked()).plusSeconds(1);
+  /** The error with what the files show. */
+  FirstError explain(FirstError printed) {
+    if (printed.cause().isDeliberate()) {
+      return printed;
+    }
+    Scene before = scene(printed);
+    FirstError error =
+        ProgramFiles.explain(
+            printed, before.ended(), path -> before.file(path).map(Path::toString).orElse(path));
+    return bounded(() -> Clues.explain(scene(error)), error);
   }
 
-  /** The error with what the files show. */
-  FirstError explain(FirstError error) {
-    if (error.cause().isDeliberate()) {
-      return error;
-    }
-    Script read = script();
-    return bounded(
-        () ->
-            Clues.explain(
-                new Scene(
-                    error,
-                    read,
-                    Path.of(job.workDir()),
-                    job.run().nodes(),
-                    here(),
-                    job.run().prolog(),
-                    ended(),
-                    String.valueOf(job.outcome().exitCode()))),
-        error);
+  private Scene scene(FirstError error) {
+    Instant ended = Objects.requireNonNullElse(job.outcome().ended(), job.outcome().asked());
+    return new Scene(
+        error,
+        script(),
+        Path.of(job.workDir()),
+        job.run().nodes(),
+        here(),
+        job.run().prolog(),
+        ended.plusSeconds(1),
+        String.valueOf(job.outcome().exitCode()));
   }
 
   /** The error of a job that never started, because its output could not be created. */
@@ -110,10 +111,10 @@ public final class JobFiles {
         .toList();
   }
 
-  private String here() throws IOException {
+  private String here() {
     return reach.onFirstNode
         ? job.run().nodes().names().get(0)
-        : Files.readString(Path.of("/proc/sys/kernel/hostname")).strip().split("\\.", 2)[0];
+        : ProcFiles.text(Path.of("/proc/sys/kernel/hostname")).strip().split("\\.", 2)[0];
   }
 
   private Script script() {

@@ -2,6 +2,7 @@ package stackprint.internal.postmortem;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import stackprint.internal.clues.Clue;
@@ -24,18 +25,19 @@ final class LinkedLibraries {
   private LinkedLibraries() {}
 
   /** The error with a line that names them, or the same error if the file cannot be read. */
-  static FirstError addedTo(FirstError error) {
+  static FirstError addedTo(FirstError error, UnaryOperator<String> absolute) {
     if (!error.kind().equals("no-symbol")) {
       return error;
     }
     Matcher found =
-        Pattern.compile("(?:^| )(/[^\\s:\\x00]++): undefined symbol: ")
+        Pattern.compile("(?:^| )([^\\s:\\x00]++): undefined symbol: ")
             .matcher(String.join(" ", Excerpt.messages(error.excerpts())));
-    List<String> libraries = found.find() ? neededBy(found.group(1)) : List.of();
+    String path = found.find() ? absolute.apply(found.group(1)) : "";
+    List<String> libraries = path.startsWith("/") ? neededBy(path) : List.of();
     if (libraries.isEmpty()) {
       return error;
     }
-    String file = found.group(1).substring(found.group(1).lastIndexOf('/') + 1);
+    String file = path.substring(path.lastIndexOf('/') + 1);
     String sentence =
         file
             + " expects that symbol from "
