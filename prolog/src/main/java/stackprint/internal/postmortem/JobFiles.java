@@ -138,10 +138,10 @@ public final class JobFiles {
         Path file = Path.of(job.workDir()).resolve(word);
         if (Files.isRegularFile(file) && Files.size(file) <= Script.MAX_CHARS) {
           String text = new String(Files.readAllBytes(file), UTF_8);
-          Instant written = Files.getLastModifiedTime(file).toInstant();
-          return text.startsWith("#!") && written.isBefore(submitted.time().plusSeconds(1))
-              ? text
-              : "";
+          if (text.startsWith("#!")) {
+            Instant written = Files.getLastModifiedTime(file).toInstant();
+            return written.isBefore(submitted.time().plusSeconds(1)) ? text : "";
+          }
         }
       }
       return "";

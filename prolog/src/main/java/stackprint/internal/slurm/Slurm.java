@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Random;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
@@ -131,13 +132,18 @@ public final class Slurm {
   void batchScript(long job, Consumer<String> lines) throws IOException {
     List<String> command =
         List.of(path("scontrol"), "write", "batch_script", Long.toString(job), "-");
+    // For a job that it has forgotten, scontrol prints a complaint and still exits with 0.
+    AtomicBoolean begun = new AtomicBoolean();
     Predicate<String> taker =
         line -> {
-          lines.accept(line);
-          return true;
+          if (begun.get() || line.startsWith("#!")) {
+            begun.set(true);
+            lines.accept(line);
+          }
+          return begun.get();
         };
     CommandResult written = CommandResult.run(command, environment, PATIENCE, taker);
-    if (!written.ok()) {
+    if (!written.ok() || !begun.get()) {
       throw new IOException("scontrol gave no batch script: " + written.complaint());
     }
   }
