@@ -32,10 +32,15 @@ class BehindTheErrorTest {
       Job closed = nodes.even("cat /opt/closed/results/table");
       Job local = nodes.even("srun cat /opt/data/mesh");
       Job logged = nodes.even("python3 -c '1 / 0' >$SLURM_JOB_NAME.txt 2>&1");
+      nodes.on(0, "mkdir /opt/small; mount -t tmpfs -o size=2m,mode=1777 small /opt/small");
+      Job full = nodes.even("cp /dev/zero /opt/small/frames");
       Job misspelt = nodes.even(MISSPELT);
       Job unwritten =
           nodes.submit("bob", "even", nodes.sbatch("true", "--output=/opt/closed.not/%j.out"));
 
+      String onFullDisk = PostMortemTest.ended(nodes, full);
+      nodes.on(0, "umount /opt/small");
+      assertThat(onFullDisk).contains("the file system of /opt/small has no room left");
       assertThat(PostMortemTest.ended(nodes, closed))
           .contains("you may not enter the folder /opt/closed: its mode is rwx------");
       assertThat(PostMortemTest.ended(nodes, local))

@@ -46,7 +46,7 @@ final class BadInputFile {
       case "damaged-file" -> look.first(file -> look.wrongContent(file).or(() -> look.cut(file)));
       case "bad-input", "weights-only" -> look.first(look::wrongContent);
       case "divided-by-zero", "empty-data" -> look.first(look::empty);
-      case "return-in-name" -> look.withReturns();
+      case "return-in-name", "line-ends", "no-interpreter" -> look.withReturns();
       case "wrong-encoding" -> look.first(look::undecodable);
       case "no-key" ->
           scene
@@ -155,7 +155,7 @@ final class BadInputFile {
                         .formatted(at + 1, scene.shown(file))));
   }
 
-  /** The list that a script has taken its names from. */
+  /** The list that a script has taken its names from, or the script that it has run. */
   private Optional<Clue> withReturns() {
     return scene.script().commands().stream()
         .flatMap(
@@ -204,10 +204,7 @@ final class BadInputFile {
           Kind.BYTE_ORDER_MARK, shown + " starts with an invisible mark, just before " + key);
     } else if (names.contains(key)) {
       boolean told =
-          scene
-              .pythonFile()
-              .map(code -> Disk.text(code, MOST_OF_A_FILE))
-              .orElse("sep=")
+          Inputs.source(scene)
               .matches("(?s).*(?:sep|delimiter|dialect) *=.*|.*read_table.*|.*split\\(.*");
       return header.contains(",") || names.size() == 1 || told
           ? Optional.empty()

@@ -53,6 +53,8 @@ public record Clue(@Nullable Kind kind, List<String> sentences) {
     SILENT_COMMAND,
     CLOSED_BY_HEAD,
     NO_WAIT,
+    ENDLESS_WAIT,
+    OVERWRITTEN_INPUT,
     CPUS_FOR_RANKS,
     IGNORED_ARRAY,
     // Input files

@@ -29,6 +29,7 @@ public final class Clues {
           OtherCopy::in,
           MissingPath::in,
           DeniedPath::in,
+          FullDisk::in,
           BadInputFile::in,
           CrashedLine::in);
 

@@ -19,7 +19,7 @@ record EmptyVariables(Scene scene, Script script) {
       Pattern.compile("\\$\\{(\\w++)\\[\\$?\\{?" + TASK + "\\}?]");
 
   /** A path or a value with a piece left out, such as data/.csv, run_.log or ''. */
-  private static final String GAP = "[/_-]\\.\\w|(?<!:)//|''|[/_]'|/: |[ ']/[\\w.-]++[':]|: : ";
+  private static final String GAP = "[/_-][._]\\w|(?<!:)//|''|[/_]'|/: |[ ']/[\\w.-]++[':]|: : ";
 
   /** Whether the error is one that an empty word on a command line causes. */
   static boolean mayExplain(Scene scene) {
@@ -94,8 +94,15 @@ record EmptyVariables(Scene scene, Script script) {
           ? Optional.empty()
           : Optional.of("Slurm sets that only with --cpus-per-task, which the script lacks");
     } else if (name.matches("\\d")) {
-      return command.certain() && command.place().endsWith("batch script")
-          ? Optional.of("that is empty unless sbatch is given an argument after the script's name")
+      boolean shown =
+          scene.is("no-value", "unset-variable")
+              || script
+                  .withEmpty(name)
+                  .knownWords()
+                  .filter(word -> word.length() > 2 && script.knownWords().noneMatch(word::equals))
+                  .anyMatch(scene.message()::contains);
+      return shown && command.certain() && command.place().endsWith("batch script")
+          ? Optional.of("sbatch seems to have been given no such argument after the script's name")
           : Optional.empty();
     }
     List<String> set =

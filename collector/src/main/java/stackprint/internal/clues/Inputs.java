@@ -23,16 +23,14 @@ final class Inputs {
   private Inputs() {}
 
   static List<Path> of(Scene scene) {
-    List<String> names = new ArrayList<>();
-    LITERAL.matcher(scene.quoted()).results().forEach(found -> names.add(found.group(1)));
+    List<String> names = new ArrayList<>(literalsIn(scene.quoted()));
     scene.failedCommand().ifPresent(command -> names.addAll(namedBy(command)));
     // A loop names the files that its commands get.
     scene.script().named("for").forEach(loop -> names.addAll(loop.arguments()));
-    scene.pythonFile().stream()
-        .flatMap(file -> Disk.text(file, SOURCE_BYTES).lines())
+    source(scene)
+        .lines()
         .filter(line -> !WRITES.matcher(line).find())
-        .flatMap(line -> LITERAL.matcher(line).results())
-        .forEach(found -> names.add(found.group(1)));
+        .forEach(line -> names.addAll(literalsIn(line)));
     return names.stream()
         .distinct()
         .limit(MOST)
@@ -47,6 +45,15 @@ final class Inputs {
         .filter(file -> Files.isRegularFile(file) && !Files.isExecutable(file))
         .filter(file -> scene.isAsItWas(file) && scene.sharesWithFailedNodes(file))
         .toList();
+  }
+
+  static List<String> literalsIn(String code) {
+    return LITERAL.matcher(code).results().map(found -> found.group(1)).toList();
+  }
+
+  /** The Python file in which the error arose; empty if there is none. */
+  static String source(Scene scene) {
+    return scene.pythonFile().map(file -> Disk.text(file, SOURCE_BYTES)).orElse("");
   }
 
   private static List<String> namedBy(Command command) {

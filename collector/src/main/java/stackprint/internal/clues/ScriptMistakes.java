@@ -1,6 +1,7 @@
 package stackprint.internal.clues;
 
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -22,6 +23,8 @@ record ScriptMistakes(Scene scene, Script script) {
         .or(mistakes::spacedAssignment)
         .or(mistakes::unquoted)
         .or(mistakes::noWait)
+        .or(mistakes::endlessWait)
+        .or(mistakes::overwritten)
         .or(mistakes::shortBashrc);
   }
 
@@ -111,6 +114,49 @@ record ScriptMistakes(Scene scene, Script script) {
             Kind.NO_WAIT,
             background.place() + " names that file and ends in &, and no wait follows it")
         : Optional.empty();
+  }
+
+  /** With no argument, wait waits for every command in the background. */
+  private Optional<Clue> endlessWait() {
+    String loop =
+        "\\bwhile (?:true|:|sleep \\w+)\\s*[;\\n](?s:(?!\\b(?:break|exit|done)\\b).){0,1000}+done[^\\n&]*+(?:&1[^\\n&]*+)?&(?!&)";
+    if (scene.error().cause() != Cause.TIME_LIMIT || !script.mentions(loop)) {
+      return Optional.empty();
+    }
+    return script.commands().stream()
+        .takeWhile(command -> !command.is("kill", "pkill", "disown"))
+        .filter(command -> command.words().equals(List.of("wait")))
+        .findFirst()
+        .flatMap(
+            wait ->
+                Clue.of(
+                    Kind.ENDLESS_WAIT,
+                    "the script starts an endless loop in the background, and "
+                        + wait.place()
+                        + " waits for it"));
+  }
+
+  /** The shell empties the file after a > before the command starts. */
+  private Optional<Clue> overwritten() {
+    for (Command command :
+        scene.error().cause() == Cause.PROGRAM_ERROR ? script.commands() : List.<Command>of()) {
+      for (Command.Redirection output : command.redirections()) {
+        boolean read =
+            command.arguments().contains(output.target())
+                || command.redirections().contains(new Command.Redirection("<", output.target()));
+        Optional<Path> file = command.file(output.target()).filter(Files::isRegularFile);
+        if (read
+            && output.operator().equals(">")
+            && file.isPresent()
+            && file.get().toFile().length() == 0) {
+          return Clue.of(
+              Kind.OVERWRITTEN_INPUT,
+              "%s both reads and writes %s, which is now empty"
+                  .formatted(command.place(), scene.shown(file.get())));
+        }
+      }
+    }
+    return Optional.empty();
   }
 
   /** Whether the path starts and ends as the known parts of the word do. */

@@ -45,6 +45,9 @@ public final class FailureDiagnosis {
   /** Goes before a difference between nodes that nothing ties to the error. */
   private static final String UNSURE = "This difference may be a coincidence: ";
 
+  private static final String ONLY_SOME =
+      "The error came only from %s. If the other ranks use the same file, it is missing or different there: tell an admin, and use --exclude.";
+
   private static final String IGNORED_LINE =
       "Possibly related: sbatch ignored the #SBATCH option on line %d of the script, because a"
           + " command comes before it. Move all #SBATCH lines above the first command.";
@@ -138,6 +141,9 @@ public final class FailureDiagnosis {
         why.add(local || named.contains(difference) ? difference : UNSURE + difference);
       }
       why.addAll(hints());
+      if (why.isEmpty() && isOnlyOnLaterNodes(advice, nodes)) {
+        why.add(ONLY_SOME.formatted(JobText.brief(nodes)));
+      }
       if (!local && mayLackResources(advice)) {
         run.ignoredLine().map(IGNORED_LINE::formatted).ifPresent(why::add);
       }
@@ -190,6 +196,17 @@ public final class FailureDiagnosis {
         .filter(finding -> !anyError || finding.severity() == Severity.ERROR)
         .limit(2)
         .toList();
+  }
+
+  /** A step that reaches a later node has usually run on the first one too. */
+  private boolean isOnlyOnLaterNodes(Advice advice, Hostlist nodes) {
+    Hostlist all = run.allocation().orElse(Hostlist.EMPTY);
+    return Set.of("no-library", "no-command", "no-file", "denied", "damaged-file")
+            .contains(error.kind())
+        && advice.blame() == Failure.Blame.JOB
+        && !nodes.isEmpty()
+        && nodes.size() * 2 < all.size()
+        && !nodes.contains(all.names().get(0));
   }
 
   private boolean mayLackResources(Advice advice) {

@@ -14,21 +14,38 @@ import java.util.stream.Stream;
  *
  * @param commands its own and those of the files that it sources, in the order of the text
  * @param whole false if it loads modules or files that could not be read, which may set anything
+ * @param folder the folder that it starts in
+ * @param given the variables that it is known to start with
  */
-public record Script(String text, List<Command> commands, boolean whole) {
-  public static final Script UNKNOWN = new Script("", List.of(), false);
+public record Script(
+    String text, List<Command> commands, boolean whole, Path folder, Map<String, String> given) {
+  public static final Script UNKNOWN = new Script("", List.of(), false, Path.of("/"), Map.of());
 
   /** A longer script is mostly data. */
   public static final int MAX_CHARS = 64 << 10;
 
-  /** {@code given} has the variables that the job is known to start with. */
   public static Script read(String text, Path folder, Map<String, String> given) {
     if (text.isEmpty() || text.length() > MAX_CHARS) {
       return UNKNOWN;
     }
     Map<String, Variables.Variable> variables = new HashMap<>();
     given.forEach((name, value) -> variables.put(name, new Variables.Variable(value, true, "")));
-    return new ScriptReader(folder, new Variables(variables)).read(text);
+    ScriptReader reader = new ScriptReader(folder, new Variables(variables));
+    return new Script(text, reader.commandsOf(text), reader.isWhole(), folder, given);
+  }
+
+  /** The script as it would run if it started with that variable empty. */
+  public Script withEmpty(String name) {
+    Map<String, String> more = new HashMap<>(given);
+    more.put(name, "");
+    return read(text, folder, more);
+  }
+
+  /** The words of all its commands that are known in full. */
+  public Stream<String> knownWords() {
+    return commands.stream()
+        .flatMap(command -> command.words().stream())
+        .filter(Variables::isKnown);
   }
 
   public Stream<Command> named(String... names) {

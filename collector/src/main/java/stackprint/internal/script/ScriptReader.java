@@ -48,9 +48,13 @@ final class ScriptReader {
     this.variables = variables;
   }
 
-  Script read(String text) {
+  List<Command> commandsOf(String text) {
     read(text, "the batch script");
-    return new Script(text, commands, whole);
+    return commands;
+  }
+
+  boolean isWhole() {
+    return whole;
   }
 
   private void read(String text, String name) {

@@ -198,6 +198,16 @@ class FailureDiagnosisTest {
   }
 
   @Test
+  void aLibraryThatOnlyALaterNodeLacksIsPointedOut() {
+    assertThat(failure("FAILED", error(Cause.MISSING_SOFTWARE, "no-library", "gpu3", "x")).why())
+        .singleElement()
+        .asString()
+        .startsWith("The error came only from gpu3.");
+    assertThat(failure("FAILED", error(Cause.MISSING_SOFTWARE, "no-library", "gpu1", "x")).why())
+        .isEmpty();
+  }
+
+  @Test
   void anOutputCannotNameANodeOutsideItsJob() {
     assertThat(failure("FAILED", error(Cause.GPU_HARDWARE, "gpu-fault", "login1", "x")).nodes())
         .isNull();
@@ -317,6 +327,21 @@ class FailureDiagnosisTest {
         .doesNotContain("still printing");
     assertThat(failure("TIMEOUT", new LastOutput(3000L)).fix()).contains("may have hung");
     assertThat(failure("TIMEOUT", new LastOutput(4L)).fix()).startsWith("Ask for more time");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "draw 600/2400 mean 1.2,4,true",
+    "draw 600/2400 mean 1.2,3000,false",
+    "epoch 7 batch 600/2400,4,false",
+    "at 12/31/2026,4,false"
+  })
+  void theTimeThatAJobNeedsComesFromItsOutermostCount(String line, long silent, boolean told) {
+    String happened =
+        failure("TIMEOUT", new LastOutput(silent), error(Cause.TIME_LIMIT, "time-limit", "", line))
+            .happened();
+    assertThat(happened.contains("it needs about")).isEqualTo(told);
+    assertThat(happened.endsWith("it needs about 4 h 0 min.")).as(happened).isEqualTo(told);
   }
 
   @ParameterizedTest

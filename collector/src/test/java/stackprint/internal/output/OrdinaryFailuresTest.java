@@ -49,6 +49,12 @@ class OrdinaryFailuresTest {
         .text();
   }
 
+  @Test
+  void theQuotedLinesKeepTheOrderOfTheOutput() throws IOException {
+    assertThat(answer(SavedOutputsTest.read(output("int64-json"), true).orElseThrow()))
+        .containsSubsequence("File \"/home/ada/trends.py\"", "json.dump(", "TypeError");
+  }
+
   @ParameterizedTest(name = "{0}")
   @MethodSource("answers")
   void theAnswerHasTheWordsThatAPersonNeeds(String name, List<String> words) throws IOException {
