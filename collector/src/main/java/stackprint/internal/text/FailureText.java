@@ -66,6 +66,9 @@ public record FailureText(Failure failure, Map<String, String> details) {
         .sorted(
             Comparator.comparing((Excerpt line) -> line.source().equals(Excerpt.PROGRAM))
                 .thenComparing(line -> files.indexOf(line.source() + line.file()))
+                // srun may report a task's exit before it has passed on the task's last lines.
+                .thenComparing(
+                    line -> String.valueOf(line.text()).matches("srun: .*: tasks? \\d.*"))
                 .thenComparing(line -> Objects.requireNonNullElse(line.line(), Long.MAX_VALUE)))
         .toList();
   }
