@@ -33,6 +33,7 @@ import stackprint.internal.probe.settings.JobSettings;
 import stackprint.internal.probe.start.Circumstances;
 import stackprint.internal.probe.start.LaunchCommand;
 import stackprint.internal.probe.start.StartReader;
+import stackprint.internal.probe.start.TaskCommand;
 
 /** What a command would load; or, with no command, all that the loader would find. */
 final class Prediction {
@@ -105,12 +106,13 @@ final class Prediction {
   }
 
   /** How the command would start, given the libraries of its {@link #stack}. */
-  @Nullable StartConditions start(LaunchCommand command, Libraries libraries, boolean inImage) {
+  @Nullable StartConditions start(
+      TaskCommand task, LaunchCommand command, Libraries libraries, boolean inImage) {
     if (program == null) {
       return Circumstances.ofRunning(job, Map.of());
     }
     StartConditions start =
-        new StartReader(job, command, environment)
+        new StartReader(job, task, command, environment)
             .read(libraries, program.executable(), loadedFiles(), unopened, inImage);
     Optional<String> share = new GpuAllocation(job).shareWithoutGpu();
     if (share.isPresent()) {

@@ -38,6 +38,7 @@ import stackprint.internal.probe.settings.ImageVariables;
 import stackprint.internal.probe.settings.JobContext;
 import stackprint.internal.probe.start.Circumstances;
 import stackprint.internal.probe.start.LaunchCommand;
+import stackprint.internal.probe.start.TaskCommand;
 
 /** Takes the three views of a node. It judges nothing, and runs no library but NVML. */
 public final class Probe {
@@ -203,7 +204,9 @@ public final class Probe {
                 ownVariables ? ImageVariables.inside(root, environment) : environment;
             String cwd = System.getProperty("user.dir");
             JobContext job = node.context(root, variables, root.has(cwd) ? cwd : "/");
-            Prediction prediction = Prediction.of(command, job, node.arch());
+            TaskCommand task =
+                container ? TaskCommand.whole(command, job) : TaskCommand.inner(command, job);
+            Prediction prediction = Prediction.of(task.words(), task.job(), node.arch());
             if (container) {
               prediction.addHostDriver(name -> node.driverLibrary(name, environment));
             }
@@ -213,8 +216,8 @@ public final class Probe {
                 container
                     ? null
                     : JobAccess.read(job.with(prediction.environment()), stack.libraries());
-            LaunchCommand launch = new LaunchCommand(command);
-            StartConditions start = prediction.start(launch, stack.libraries(), container);
+            LaunchCommand launch = new LaunchCommand(task.words());
+            StartConditions start = prediction.start(task, launch, stack.libraries(), container);
             Identity identity = identity(launch.variables(prediction.environment()), access, start);
             return view(View.PREDICTED, stack, identity, root).on(facts.get());
           }

@@ -80,7 +80,9 @@ record XlaLibraries(LoadTracker tracker, PythonEnvironment python, Loaded interp
         Version.of(
             versions.getOrDefault("tensorflow-gpu", versions.getOrDefault("tensorflow", "")));
     // A vendor's own build has a suffix, and may be for any CUDA.
-    if (release.equals(release.withoutSuffix())) {
+    // Before 2.1, the package named tensorflow is for CPUs.
+    if (release.equals(release.withoutSuffix())
+        && (versions.containsKey("tensorflow-gpu") || release.atLeast("2.1"))) {
       Table.read(XlaLibraries.class, "tensorflow-builds.tsv").stream()
           .filter(row -> release.atLeast(row.get("from")))
           .reduce((earlier, later) -> later)

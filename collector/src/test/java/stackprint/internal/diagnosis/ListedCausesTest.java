@@ -198,6 +198,7 @@ class ListedCausesTest {
       case "product" -> rig.product = value;
       case "files" -> rig.openFiles = Long.valueOf(value);
       case "processes" -> rig.processes = Long.valueOf(value);
+      case "space" -> rig.addressSpace = Long.parseLong(value) << 20;
       case "one-gpu" -> rig.gpus(1, "NVIDIA L4");
       case "second-gpu" -> rig.gpus.add(new Gpu("amd", value.replace('_', ' '), null, null, null));
       case "other-gpu" ->

@@ -101,6 +101,19 @@ public final class FrameworkLacksGpu implements IdentityRule {
       return Optional.of(
           fault("tensorflow-cpu was built for CPUs only", "install tensorflow in its place"));
     }
+    // A package from conda or a site's module may be a GPU build under the same name.
+    PackageList packages = node.python().orElseThrow();
+    String release = packages.versions().getOrDefault("tensorflow", "");
+    if (release.matches("1\\.(\\d|1[0-4])\\.\\d+|2\\.0\\.\\d+")
+        && !packages.versions().containsKey("tensorflow-gpu")
+        && !packages.conda().containsKey("tensorflow-base")
+        && node.settings().launch().modules().isEmpty()
+        && !node.uses(Software.CUDA_RUNTIME, Software.CUDA_DRIVER, Software.HIP)) {
+      return Optional.of(
+          fault(
+              "The wheel of tensorflow " + release + " is for CPUs only",
+              "install tensorflow-gpu in its place"));
+    }
     return amd ? Optional.empty() : unopened(node, "tensorflow");
   }
 

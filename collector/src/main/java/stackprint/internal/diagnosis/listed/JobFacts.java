@@ -13,6 +13,7 @@ import stackprint.internal.diagnosis.rule.Ranks;
 import stackprint.internal.model.hardware.NetInterface;
 import stackprint.internal.model.hardware.Nic;
 import stackprint.internal.model.input.Fields;
+import stackprint.internal.model.settings.MpiUse;
 import stackprint.internal.model.stack.Access;
 import stackprint.internal.model.stack.Circumstance;
 import stackprint.internal.model.stack.Component;
@@ -98,6 +99,7 @@ final class JobFacts {
     Ranks ranks = node.ranks();
     return switch (name) {
       case "launcher" -> node.start().launcher();
+      case "srun" -> yes("srun".equals(node.start().launcher()) || get("--srun") != null);
       case "program" -> node.program() == null ? null : Paths.name(node.program());
       case "predicted" -> yes(node.view() == View.PREDICTED);
       case "all-read" ->
@@ -123,6 +125,8 @@ final class JobFacts {
                   * Math.max(number("--hosts"), ranks.count("SLURM_JOB_NUM_NODES")));
       case "mpi" -> node.mpi().map(Component::name).orElse(null);
       case "calls-mpi" -> yes(node.usage().callsMpi() && !node.anyProgram());
+      case "starts-mpi" ->
+          yes(get("calls-mpi") != null && node.settings().launch().mpi() == MpiUse.CALLED);
       case "lightning" -> lightning();
       case "devices" ->
           get("code:devices-from-option") != null ? get("--devices") : get("code:devices");
@@ -197,7 +201,7 @@ final class JobFacts {
               .filter(List.of("docker0", "virbr0")::contains)
               .findFirst()
               .orElse(null);
-      default -> new GpuFacts(node, this).find(name);
+      default -> new ThreadFacts(node, this).find(name);
     };
   }
 
@@ -282,7 +286,7 @@ final class JobFacts {
             && all.stream().noneMatch(one -> one.name().startsWith(name)));
   }
 
-  private static @Nullable String mebibytes(@Nullable Long limit) {
+  static @Nullable String mebibytes(@Nullable Long limit) {
     return limit == null || limit <= 0 ? null : String.valueOf(limit >> 20);
   }
 

@@ -49,6 +49,11 @@ public final class ExtensionFailure {
     if (otherTorch) {
       fix = "install a build of %s for PyTorch %s, or rebuild it".formatted(name, torch.get());
     }
+    // The interpreter itself provides these, so only a build for another Python can lack them.
+    if (owner.isPresent() && link.name().matches("_?Py[A-Z_].*|libpython\\d.*")) {
+      built = " " + title + " in " + owner.get().folder() + " was built for another Python.";
+      fix = "take that folder off PYTHONPATH, or install " + name + " again with the job's Python";
+    }
     return Optional.of(
         LinkFault.IMPORT.equals(link.owner())
             ? Fault.error(

@@ -121,5 +121,15 @@ public enum Circumstance {
   /** SELinux is enforcing, and Open MPI's mpirun has ranks on other hosts. */
   SELINUX_ENFORCING,
   /** The command is MPICH's mpiexec, in a release that cannot parse the job's list of nodes. */
-  NODE_LIST_UNREAD
+  NODE_LIST_UNREAD,
+  /** The program was built by Intel's Fortran compiler. */
+  ARRAYS_ON_STACK,
+  /** That program links NetCDF, or another library of weather and ocean models. */
+  GRIDDED_DATA,
+  /** Two copies of OpenBLAS load, each with its own threads. */
+  TWO_OPENBLAS,
+  /** The batch script runs the command itself, and has nothing that could reach another node. */
+  SCRIPT_STARTS_NO_STEP,
+  /** The script runs several mpirun commands at once, and each binds to the first cores. */
+  MPIRUNS_OVERLAP
 }

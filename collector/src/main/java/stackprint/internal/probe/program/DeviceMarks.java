@@ -27,7 +27,7 @@ record DeviceMarks(List<String> statements, List<String> sure) {
 
   /** Anything with which a program may give each rank its own GPU. */
   private static final String CHOOSES =
-      "(?i)set_(default_)?device|local_?(rank|id)|device_(id|index|mesh|map)|cuda_(of_|\\d)"
+      "(?i)\\bDataParallel\\(|set_(default_)?device|local_?(rank|id)|device_(id|index|mesh|map)|cuda_(of_|\\d)"
           + "|cuda\\.device\\(|\\.cuda\\([^)]|\"cuda\", ?\\w|\\.to\\(\\w*(rank|gpu)";
 
   /** {@code seenWhole} tells that no package which the program imports may pick a GPU for it. */

@@ -3,6 +3,7 @@ package stackprint.internal.probe.program;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -22,14 +23,34 @@ final class LaunchMarks {
       "RANK|LOCAL_RANK|WORLD_SIZE|LOCAL_WORLD_SIZE|MASTER_ADDR|MASTER_PORT";
   private static final String OF_SLURM =
       "SLURM_(?:NTASKS|NPROCS|NTASKS_PER_NODE|CPUS_PER_TASK|ARRAY_TASK_ID|GPUS|GPUS_PER_NODE"
-          + "|GPUS_PER_TASK|GPUS_ON_NODE|JOB_GPUS|MEM_PER_NODE|MEM_PER_CPU)";
+          + "|GPUS_PER_TASK|GPUS_ON_NODE|JOB_GPUS|MEM_PER_NODE|MEM_PER_CPU"
+          + "|ARRAY_(?:JOB_ID|TASK_(?:COUNT|MIN|MAX))|CPUS_PER_GPU|STEP_(?:NODELIST|NUM_TASKS|NUM_NODES))";
   private static final String OF_MPIRUN =
       "OMPI_COMM_WORLD_(?:LOCAL_)?(?:RANK|SIZE)|PMI_(?:RANK|SIZE)";
   private static final Pattern READ =
       Pattern.compile(
-          "(?<!del os\\.)environ\\[\"("
+          "(?:(?<!del os\\.)environ\\[|\\bint\\(os\\.(?:getenv|environ\\.get)\\()\"("
               + String.join("|", OF_TORCHRUN, OF_SLURM, OF_MPIRUN)
-              + ")\"\\](?! ?=[^=])");
+              + ")\"(?:\\](?! ?=[^=])|\\)\\))");
+
+  /** On several nodes, Slurm writes these as lists, such as 4(x2). */
+  private static final Pattern READS_LIST =
+      Pattern.compile(
+          "\\bint\\(os\\.(?:environ\\[|getenv\\(|environ\\.get\\()"
+              + "\"(SLURM_(?:TASKS_PER_NODE|JOB_CPUS_PER_NODE))\"(?:, ?\"?\\d+\"?)?[\\])]\\)");
+
+  private static final Pattern SHARES_GPUS =
+      Pattern.compile(
+          "(?i)visible_device|growth|memory_(fraction|limit)|initialize\\(|Resolver\\(|devices\\(.*\\[|\"cpu\"");
+
+  /** The code of these has pools that a program seldom reaches, or is too large to read. */
+  private static final List<String> NOT_READ_FOR_POOLS =
+      List.of(
+          """
+          ray joblib dask distributed tensorflow keras jax transformers datasets numba psutil
+          """
+              .split("\\s"));
+
   private static final Pattern SETS_ANY =
       Pattern.compile("environ(\\.update\\(|\\.setdefault\\([^\"]|\\[[^\"].*\\] ?=[^=])|os\\.exec");
 
@@ -79,6 +100,8 @@ final class LaunchMarks {
           "devices-from-option",
               "\\bTrainer\\(.*\\b(devices|gpus) ?= ?\\w+\\.(devices|gpus)\\b|Trainer\\.from_argparse_args\\(",
           "accelerator", "\\b(Accelerator|TrainingArguments)\\(",
+          "needs-display",
+              "\\b(matplotlib|mpl)\\.use\\(\"(?i:tk|qt\\d?|gtk\\d?|wx)(?i:agg)\"\\)|\\bcv2\\.imshow\\(|\\bTk\\(\\)",
           "linear-algebra", "\\blinalg\\.\\w+\\(");
 
   /** Marks for words anywhere in the user's code. */
@@ -92,6 +115,8 @@ final class LaunchMarks {
                   "\"NCCL_P2P_DISABLE\"",
                   "\"jax_platform",
                   "\"JAX_PLATFORM"),
+          "solves",
+              List.of("linalg.svd(", "linalg.eig", "linalg.solve(", "linalg.lstsq(", "linalg.inv("),
           // These make a Gloo group beside NCCL's.
           "gloo", List.of("DistributedReadingService(", "monitored_barrier("));
 
@@ -100,13 +125,18 @@ final class LaunchMarks {
   private final SureStatements program;
   private final List<String> statements = new ArrayList<>();
   private final Map<String, String> marks = new HashMap<>();
+  private final Set<String> filesRead = new HashSet<>();
   private boolean takesOldOption;
   private boolean takesNewOption;
 
   LaunchMarks(Python python, Imports imports) {
     this.python = python;
     this.imports = imports;
-    program = new SureStatements(python::hasFlag);
+    program = newProgram();
+  }
+
+  private SureStatements newProgram() {
+    return new SureStatements(python::hasFlag, name -> !python.job().variable(name).isEmpty());
   }
 
   Map<String, String> find() {
@@ -127,8 +157,53 @@ final class LaunchMarks {
                 .allMatch(module -> PICK_NO_GPU.contains(module.name));
     List<String> sure = program.all();
     marks.putAll(new DeviceMarks(statements, sure).find(seenWhole));
+    addFrameworkAlone();
     addRendezvous(sure);
+    addPools();
     return marks;
+  }
+
+  /**
+   * JAX and TensorFlow take most of a GPU's memory, unless the program or a package says not to.
+   */
+  private void addFrameworkAlone() {
+    List<String> others =
+        imports.modules().stream()
+            .filter(module -> module.direct && (module.installed || module.folder == null))
+            .map(module -> module.name)
+            .filter(name -> !PICK_NO_GPU.contains(name) && !name.matches("keras|flax|optax"))
+            .toList();
+    if (others.size() == 1
+        && others.get(0).matches("jax|tensorflow")
+        && !imports.changesPath()
+        && python.job().variable("TF_FORCE_GPU_ALLOW_GROWTH").isEmpty()
+        && statements.stream().noneMatch(SHARES_GPUS.asPredicate())) {
+      marks.put(others.get(0) + "-alone", "yes");
+    }
+  }
+
+  /** A pool is often started by a function of a package that the script calls. */
+  private void addPools() {
+    List<String> all = new ArrayList<>(statements);
+    for (Imports.Module module : imports.modules()) {
+      if (module.direct
+          && module.installed
+          && !PICK_NO_GPU.contains(module.name)
+          && !NOT_READ_FOR_POOLS.contains(module.name)) {
+        imports
+            .filesOf(module)
+            .forEach(
+                (file, runs) -> {
+                  if (!filesRead.contains(file)) {
+                    String source = python.root().text(file, MOST_BYTES).orElse("");
+                    List<LogicalLines.Line> lines = LogicalLines.of(source);
+                    lines.forEach(line -> all.add(line.text()));
+                    program.add(lines, runs, false);
+                  }
+                });
+      }
+    }
+    marks.putAll(new PoolMarks(python, all, program.all()).find());
   }
 
   private void addRendezvous(List<String> sure) {
@@ -160,6 +235,19 @@ final class LaunchMarks {
             marks.put(mark, "yes");
           }
         });
+    if (!python.job().variable("DISPLAY").isEmpty()
+        || python.job().variable("SLURM_JOB_ID").isEmpty()
+        || !python.job().variable("QT_QPA_PLATFORM").isEmpty()
+        || mentions("\"DISPLAY\"")
+        || mentions("Display(")
+        || mentions("Xvfb(")) {
+      marks.remove("needs-display");
+    }
+    if (sure.stream().anyMatch(JOINS_GROUP.asPredicate())
+        && !mentions("\"MASTER_PORT\"")
+        && statements.stream().noneMatch(SETS_ANY.asPredicate())) {
+      marks.put("joins-by-variables", "yes");
+    }
     if (sure.stream().anyMatch(text -> text.contains("jax.distributed.initialize()"))) {
       unsetOfJax().ifPresent(name -> marks.put("unset-of-jax", name));
     }
@@ -191,6 +279,7 @@ final class LaunchMarks {
   }
 
   private void read(String file, boolean runs) {
+    filesRead.add(file);
     String source = python.root().text(file, MOST_BYTES).orElse("");
     add(source, runs, python.runs(file) || python.isMainModule(file));
     takesOldOption |=
@@ -230,6 +319,29 @@ final class LaunchMarks {
                 : name.matches(OF_SLURM) ? "unset-of-slurm" : "unset-of-mpirun",
             name);
       }
+    }
+    addSlurmVariables();
+  }
+
+  private void addSlurmVariables() {
+    for (String text : program.all()) {
+      READS_LIST
+          .matcher(text)
+          .results()
+          .map(read -> read.group(1))
+          .filter(name -> python.job().variable(name).matches(".*[(,].*"))
+          .forEach(name -> marks.put("list-as-number", name));
+    }
+    // Under a condition, a read may never be reached, or its failure may be caught.
+    if (!marks.containsKey("unset-of-slurm") && !mentions("KeyError")) {
+      statements.stream()
+          .flatMap(text -> READ.matcher(text).results())
+          .map(read -> read.group(1))
+          .filter(name -> name.matches(OF_SLURM) && !python.job().environment().containsKey(name))
+          .filter(this::isOnlyRead)
+          .sorted()
+          .findFirst()
+          .ifPresent(name -> marks.put("may-read-of-slurm", name));
     }
   }
 

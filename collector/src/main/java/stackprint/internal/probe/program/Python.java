@@ -61,7 +61,7 @@ public final class Python {
     interpreter = real;
     this.arguments = arguments;
     readArguments(arguments);
-    if (!options.contains("E") && !options.contains("I")) {
+    if (readsVariables()) {
       Stream.of(job.variable("PYTHONPATH").split(":"))
           .filter(folder -> !folder.isEmpty())
           .map(job::path)
@@ -119,6 +119,15 @@ public final class Python {
       }
     }
     return null;
+  }
+
+  /** Whether it heeds PYTHONPATH and PYTHONHOME. */
+  boolean readsVariables() {
+    return !options.contains("E") && !options.contains("I");
+  }
+
+  boolean hasArgument(String word) {
+    return arguments.contains(word);
   }
 
   /** Whether multiprocessing started it, so that its parent's command names the program. */

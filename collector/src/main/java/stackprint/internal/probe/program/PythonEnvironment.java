@@ -49,6 +49,11 @@ public final class PythonEnvironment {
     return new LaunchMarks(python, imports).find();
   }
 
+  /** The marks for an interpreter that will not get as far as the user's code. */
+  public Map<String, String> marksOfSetup() {
+    return new PythonSetup(python).find();
+  }
+
   /** Whether a module that was not found is surely not there. */
   public boolean seesAllModules() {
     return imports.isWhole() && !imports.anyChangesPath() && !python.hasHiddenPaths();

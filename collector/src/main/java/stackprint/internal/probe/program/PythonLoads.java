@@ -39,7 +39,8 @@ public final class PythonLoads {
               "jax_plugins/xla_cuda13/xla_cuda_plugin.",
               "jax_plugins/xla_cuda12/xla_cuda_plugin."),
           "tensorflow",
-          List.of("tensorflow/libtensorflow_framework."),
+          List.of(
+              "tensorflow/libtensorflow_framework.", "tensorflow_core/libtensorflow_framework."),
           "cupy",
           List.of("cupy_backends/cuda/api/runtime."),
           "mpi4py",

@@ -23,6 +23,10 @@ final class SureStatements {
 
   private static final Pattern IF_OPTION = Pattern.compile("if (?:args|opts?)\\.(\\w+) ?:");
 
+  private static final Pattern IF_VARIABLE =
+      Pattern.compile(
+          "if (?:\"(\\w+)\" in os\\.environ|os\\.(?:environ\\.get|getenv)\\(\"(\\w+)\"\\)(?: is not None)?) ?:");
+
   /** A function, a class or a file. */
   private static final class Body {
     final List<String> statements = new ArrayList<>();
@@ -35,9 +39,14 @@ final class SureStatements {
   private final Map<String, List<Body>> functions = new HashMap<>();
 
   private final Predicate<String> isFlagGiven;
+  private final Predicate<String> isSet;
 
-  /** "if args.NAME:" is entered if the command has the flag of that name. */
-  SureStatements(Predicate<String> isFlagGiven) {
+  /**
+   * "if args.NAME:" is entered if the command has the flag of that name, and a test for a variable
+   * if that is set.
+   */
+  SureStatements(Predicate<String> isFlagGiven, Predicate<String> isSet) {
+    this.isSet = isSet;
     this.isFlagGiven = isFlagGiven;
   }
 
@@ -63,19 +72,34 @@ final class SureStatements {
         }
         blocks.push(new Block(line.indent(), body, true, isClass ? name : ""));
       } else if (text.endsWith(":")) {
-        Matcher option = IF_OPTION.matcher(text);
-        boolean entered =
-            option.matches()
-                ? isFlagGiven.test(option.group(1))
-                : ALWAYS_ENTERED.matcher(text).matches() && (main || text.startsWith("w"));
+        boolean entered = isEntered(text, main);
+        if (text.startsWith("with ")) {
+          addIfSure(block, text);
+        }
         blocks.push(new Block(line.indent(), block.body(), block.sure() && entered, ""));
       } else {
-        if (block.sure() && !block.body().mayHaveLeft && !BRANCHES.matcher(text).find()) {
-          block.body().statements.add(text);
-        }
+        addIfSure(block, text);
         block.body().mayHaveLeft |= LEAVES.matcher(text).lookingAt();
       }
     }
+  }
+
+  private static void addIfSure(Block block, String text) {
+    if (block.sure() && !block.body().mayHaveLeft && !BRANCHES.matcher(text).find()) {
+      block.body().statements.add(text);
+    }
+  }
+
+  private boolean isEntered(String header, boolean main) {
+    Matcher option = IF_OPTION.matcher(header);
+    if (option.matches()) {
+      return isFlagGiven.test(option.group(1));
+    }
+    Matcher variable = IF_VARIABLE.matcher(header);
+    if (variable.matches()) {
+      return isSet.test(variable.group(variable.group(1) != null ? 1 : 2));
+    }
+    return ALWAYS_ENTERED.matcher(header).matches() && (main || header.startsWith("w"));
   }
 
   /** A name that several functions have is not followed. */

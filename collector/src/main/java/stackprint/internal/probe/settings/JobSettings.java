@@ -26,6 +26,9 @@ import stackprint.internal.probe.files.Unreadable;
 
 /** Gathers what a job tells its libraries, and the limits that it runs under. */
 public final class JobSettings {
+  /** Marks the variables of a step that is only predicted, and so lacks those of its PMI. */
+  public static final String PLANNED_STEP = "STACKPRINT_PLANNED_STEP";
+
   private static final List<String> XML_FILES = List.of("NCCL_TOPO_FILE", "NCCL_GRAPH_FILE");
   private static final List<String> FILES =
       List.of("NCCL_TOPO_FILE", "NCCL_GRAPH_FILE", "NCCL_CONF_FILE", "NCCL_TUNER_CONFIG_FILE");
@@ -106,7 +109,7 @@ public final class JobSettings {
     if (OTHER_LAUNCHERS.stream().anyMatch(set::containsKey)) {
       return null;
     }
-    if (set.containsKey("SLURM_STEP_NUM_TASKS")) {
+    if (set.containsKey("SLURM_STEP_NUM_TASKS") && !set.containsKey(PLANNED_STEP)) {
       if (set.containsKey("PMIX_RANK")) {
         return "pmix";
       } else if (set.containsKey("PMI_CONTROL_PORT")) {
@@ -120,10 +123,19 @@ public final class JobSettings {
     return Config.slurmConfs(set).stream()
         .flatMap(file -> job.root().text(job.path(file), 1 << 20).stream())
         .findFirst()
-        .map(text -> Pattern.compile("(?im)^\\s*MpiDefault\\s*=\\s*(\\w+)").matcher(text))
-        .filter(Matcher::find)
-        .map(found -> found.group(1))
+        .flatMap(text -> mpiDefault(text, set.containsKey(PLANNED_STEP)))
         .orElse(null);
+  }
+
+  /** Slurm's default is none, but an included file may have the setting. */
+  private static Optional<String> mpiDefault(String conf, boolean bySrun) {
+    Matcher found = Pattern.compile("(?im)^\\s*MpiDefault\\s*=\\s*(\\w+)").matcher(conf);
+    if (found.find()) {
+      return Optional.of(found.group(1));
+    }
+    return bySrun && !Pattern.compile("(?im)^\\s*(Include|CliFilter)").matcher(conf).find()
+        ? Optional.of("none")
+        : Optional.empty();
   }
 
   private static Limits limits(JobContext job) {

@@ -202,6 +202,10 @@ public final class LaunchCommand {
     return recorded;
   }
 
+  Optional<String> masterPort() {
+    return Optional.ofNullable(values.get("master-port"));
+  }
+
   /** The host at which torchrun's or Accelerate's nodes meet. c10d uses only the endpoint. */
   Optional<String> meetingHost() {
     return Optional.ofNullable(values.get("rdzv-endpoint"))

@@ -79,11 +79,6 @@ final class MpiStart {
     if (hosts != null && !inImage && circumstances.found().contains(Circumstance.CONTAINER)) {
       circumstances.add(Circumstance.NO_SRUN, tools.onPath("srun").isEmpty());
     }
-    if ("srun".equals(command.launcher()) && command.options().containsKey("mpi")) {
-      circumstances.add(
-          Circumstance.NO_PMIX_PLUGIN,
-          tools.fileOf(command.launcherWord()).filter(this::lacksPmixPlugin).isPresent());
-    }
     if (hosts != null && hosts.count() > 1) {
       options.put("hosts", String.valueOf(hosts.count()));
     }
@@ -92,6 +87,15 @@ final class MpiStart {
       nodeCpus().ifPresent(count -> options.put("node-cpus", String.valueOf(count)));
     }
     return options;
+  }
+
+  /** {@code srun} is the command that starts the tasks, whether or not it was followed. */
+  void addOfSrun(LaunchCommand srun) {
+    if ("srun".equals(srun.launcher()) && srun.options().containsKey("mpi")) {
+      circumstances.add(
+          Circumstance.NO_PMIX_PLUGIN,
+          tools.fileOf(srun.launcherWord()).filter(this::lacksPmixPlugin).isPresent());
+    }
   }
 
   private void addOfLibrary(OpenMpiSetup linked, Libraries libraries) {
@@ -246,18 +250,8 @@ final class MpiStart {
         .anyMatch(name -> !variables.getOrDefault(name, "1").equals("1"));
   }
 
-  /** The kernel lists them as ranges, such as 0-63,128-191. */
   private Optional<Integer> nodeCpus() {
-    int count = 0;
-    for (String range :
-        job.kernel().value("/sys/devices/system/cpu/online").orElse("").split(",")) {
-      if (!range.matches("\\d{1,5}(-\\d{1,5})?")) {
-        return Optional.empty();
-      }
-      String[] ends = range.split("-", -1);
-      count += Integer.parseInt(ends[ends.length - 1]) - Integer.parseInt(ends[0]) + 1;
-    }
-    return Optional.of(count).filter(all -> all > 0);
+    return Optional.of(new JobResources(job).onlineCpus()).filter(all -> all > 0);
   }
 
   /** Some CPUs have cores with one thread beside cores with two, so the ratio is not whole. */

@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import stackprint.internal.model.value.Paths;
 import stackprint.internal.probe.elf.Fatbin;
 import stackprint.internal.probe.elf.Library;
@@ -34,6 +35,31 @@ record ProgramLinks(Library program, List<Library> files) {
     } catch (Unreadable e) {
       return false;
     }
+  }
+
+  /** Intel's Fortran compilers put automatic arrays and temporary copies there by default. */
+  boolean keepsArraysOnStack() {
+    try {
+      // Intel's runtime is often linked statically, and then only its messages show.
+      return program.needs("libifcore")
+          || ((program.needs("libmpifort") || program.needs("libmpi_mpifh") || handlesGrids())
+              && !program.needs("libgfortran")
+              && program.rodata().contains("forrtl: "));
+    } catch (Unreadable e) {
+      return false;
+    }
+  }
+
+  /** Whether it links the libraries with which weather and ocean models pass whole fields. */
+  boolean handlesGrids() {
+    return Stream.of("libnetcdff", "libpnetcdf", "libpiof", "libesmf", "libfms", "libxios")
+        .anyMatch(program::needs);
+  }
+
+  long copiesOfOpenBlas() {
+    return files.stream()
+        .filter(file -> Paths.name(file.path()).matches("lib(scipy_)?openblas.*"))
+        .count();
   }
 
   boolean callsParallelIo() {

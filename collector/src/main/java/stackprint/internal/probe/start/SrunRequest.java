@@ -1,5 +1,6 @@
 package stackprint.internal.probe.start;
 
+import java.math.BigInteger;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -11,39 +12,18 @@ import stackprint.internal.probe.settings.JobContext;
 
 /** What an srun command asks for, beside what the job that it runs in was given. */
 final class SrunRequest {
-  private static final Map<String, String> SHORT =
-      Map.of("N", "nodes", "n", "ntasks", "c", "cpus-per-task", "w", "nodelist", "G", "gpus");
-
-  /** The other options whose value may be the next word. */
-  private static final String WITH_VALUE =
-      "[ACDJeimoptx]|gres|gpus-per-(node|task)|ntasks-per-node|mpi|mem|time|cpu-bind|output|error";
-
-  private static final Pattern OPTION = Pattern.compile("-(\\w)(.*)|--([\\w-]+)=?(.*)");
   private static final Pattern CPUS = Pattern.compile("(\\d{1,5})(?:\\(x(\\d{1,5})\\))?");
 
   private final JobContext job;
   private final List<String> words;
-  private final Map<String, String> values = new HashMap<>();
+  private final Map<String, String> values;
   private final Map<String, String> facts = new HashMap<>();
 
   /** {@code words} follow srun. Its options end at the first word that is not one. */
   SrunRequest(JobContext job, List<String> words) {
     this.job = job;
     this.words = words;
-    for (int i = 0; i < words.size(); i++) {
-      Matcher option = OPTION.matcher(words.get(i));
-      if (!option.matches()) {
-        break;
-      }
-      int group = option.group(1) != null ? 1 : 3;
-      String name = SHORT.getOrDefault(option.group(group), option.group(group));
-      String value = option.group(group + 1);
-      boolean takesValue = SHORT.containsValue(name) || name.matches(WITH_VALUE);
-      if (takesValue && value.isEmpty() && i + 1 < words.size()) {
-        value = words.get(++i);
-      }
-      values.put(name, value);
-    }
+    values = SrunOptions.of(words).values();
   }
 
   /** The facts that stand beside the command's options. */
@@ -64,6 +44,7 @@ final class SrunRequest {
     }
     addListedNodes();
     addGpus();
+    addInheritedMask();
     return facts;
   }
 
@@ -101,6 +82,24 @@ final class SrunRequest {
             .noneMatch(name -> name.matches("SLURM_.*(GPU|GRES).*|.*_VISIBLE_DEVICES"))) {
       facts.put("gpus-outside", "yes");
     }
+    String onNode = values.getOrDefault("gpus-per-node", values.getOrDefault("gres", ""));
+    if (BatchScript.runs(job) && job.variable("SLURM_JOB_NUM_NODES").equals("1")) {
+      put("step-gpus", count(onNode.replaceFirst("^(gpu:)?([a-zA-Z]\\w*:)?", "")));
+    }
+  }
+
+  /** A step gives its tasks their masks in SLURM_CPU_BIND, and sbatch passes that on. */
+  private void addInheritedMask() {
+    String masks = job.variable("SLURM_CPU_BIND").replaceFirst("^.*mask_cpu:", "");
+    String own = new JobUser(job).field("Cpus_allowed").replace(",", "");
+    if (!BatchScript.runs(job) || mentions("--cpu[-_]bind.*") || !own.matches("\\p{XDigit}+")) {
+      return;
+    }
+    String first = masks.split(",", -1)[0];
+    if (first.matches("0x\\p{XDigit}+")
+        && new BigInteger(first.substring(2), 16).and(new BigInteger(own, 16)).signum() == 0) {
+      facts.put("mask-outside", "yes");
+    }
   }
 
   /** SLURM_JOB_CPUS_PER_NODE is a list such as 72(x2),36. */
@@ -123,6 +122,6 @@ final class SrunRequest {
   }
 
   private static int count(String text) {
-    return text.matches("\\d{1,7}") ? Integer.parseInt(text) : 0;
+    return SrunOptions.number(text);
   }
 }

@@ -17,6 +17,7 @@ import stackprint.internal.model.stack.Circumstance;
 import stackprint.internal.model.stack.Libraries;
 import stackprint.internal.model.stack.Software;
 import stackprint.internal.model.stack.StartConditions;
+import stackprint.internal.model.value.Paths;
 import stackprint.internal.probe.components.GpuSupport;
 import stackprint.internal.probe.elf.Library;
 import stackprint.internal.probe.host.HostsFile;
@@ -26,14 +27,17 @@ import stackprint.internal.probe.settings.JobContext;
 /** Reads the {@link StartConditions} of a command that has not started. */
 public final class StartReader {
   private final JobContext job;
+  private final TaskCommand task;
   private final LaunchCommand command;
   private final @Nullable PythonEnvironment python;
   private final JobUser user;
   private final Circumstances circumstances;
   private final Compilers compilers;
 
-  public StartReader(JobContext job, LaunchCommand command, @Nullable PythonEnvironment python) {
+  public StartReader(
+      JobContext job, TaskCommand task, LaunchCommand command, @Nullable PythonEnvironment python) {
     this.job = job;
+    this.task = task;
     this.command = command;
     this.python = python;
     user = new JobUser(job);
@@ -69,7 +73,7 @@ public final class StartReader {
       readers.add("mpirun");
     }
     List<UnmetRequirement> unmet = new ArrayList<>(unopened);
-    Map<String, String> code = python == null ? Map.of() : marks(python);
+    Map<String, String> code = python == null ? Map.of() : marks(python, inImage);
     if (python != null) {
       unmet.addAll(python.unmetRequirements());
       Fields.list(libraries.imports()).stream()
@@ -89,10 +93,12 @@ public final class StartReader {
       circumstances.addOfFiles();
       circumstances.add(Circumstance.FILE_LOCKS_REFUSED, areLocksRefused(executable, readers));
       aliasAddress().ifPresent(address -> options.put("endpoint-alias", address));
+      new MasterPort(job, command).taken(code).ifPresent(port -> options.put("port-taken", port));
+      addOfScripts();
     }
-    circumstances.add(
-        Circumstance.GPU_PROGRAM,
-        executable != null && new ProgramLinks(executable, files).usesGpu());
+    if (executable != null) {
+      addOfProgram(new ProgramLinks(executable, files));
+    }
     if (executable != null && Software.MPIS.stream().anyMatch(readers::contains)) {
       ProgramLinks links = new ProgramLinks(executable, files);
       addOfMpiProgram(links);
@@ -102,19 +108,60 @@ public final class StartReader {
     if ("srun".equals(command.launcher())) {
       options.putAll(new SrunRequest(job, command.ownWords()).read());
     }
-    options.putAll(new MpiStart(job, command, circumstances).read(libraries, inImage));
+    MpiStart mpi = new MpiStart(job, command, circumstances);
+    options.putAll(mpi.read(libraries, inImage));
+    mpi.addOfSrun(task.srun().orElse(command));
+    options.putAll(task.facts());
+    boolean hasPool = code.keySet().stream().anyMatch(mark -> mark.matches(".*pool|ray-for-node"));
+    options.putAll(new JobResources(job).read(task.words(), hasPool));
     return new StartConditions(
         command.launcher(),
         options,
         code,
         circumstances.found(),
-        user.cpus(),
+        task.cpus(user.cpus()),
         inImage ? List.of() : new NeededPaths(job, user).unusable(readers),
         unmet,
         python == null ? Map.of() : python.hiddenByUserSite(),
         readers.contains("torch") || readers.contains("jax")
             ? compilers.nvccRelease().orElse(null)
             : null);
+  }
+
+  private void addOfProgram(ProgramLinks links) {
+    circumstances.add(Circumstance.GPU_PROGRAM, links.usesGpu());
+    circumstances.add(Circumstance.TWO_OPENBLAS, links.copiesOfOpenBlas() > 1);
+    if (links.keepsArraysOnStack()) {
+      circumstances.add(Circumstance.ARRAYS_ON_STACK, true);
+      circumstances.add(Circumstance.GRIDDED_DATA, links.handlesGrids());
+    }
+  }
+
+  private void addOfScripts() {
+    Optional<BatchScript> batch = BatchScript.ofJob(job);
+    circumstances.add(
+        Circumstance.SCRIPT_STARTS_NO_STEP,
+        batch.filter(script -> script.runsAlone(command.launcherWord())).isPresent());
+    // On several nodes, or with settings for binding, each mpirun may get cores of its own.
+    if (job.variable("SLURM_JOB_NUM_NODES").matches("1?")
+        && job.environment().keySet().stream()
+            .noneMatch(name -> name.matches("(OMPI|PRTE)_MCA_(hwloc|rmaps).*"))) {
+      Optional<BatchScript> own =
+          "mpirun".equals(command.launcher()) ? batch : BatchScript.ofCommand(job, task.words());
+      circumstances.add(
+          Circumstance.MPIRUNS_OVERLAP,
+          own.filter(script -> script.bindsTwice(mpirunBindsByDefault())).isPresent());
+    }
+  }
+
+  private boolean mpirunBindsByDefault() {
+    return compilers
+        .fileOf("mpirun")
+        .filter(file -> !file.contains("hydra"))
+        .filter(file -> job.root().has(Paths.parent(file) + "/ompi_info"))
+        .map(file -> OpenMpiSetup.of(job, file).parameters().keySet())
+        .filter(names -> names.stream().noneMatch(name -> name.matches("(hwloc|rmaps).*")))
+        .isPresent();
   }
 
   private void addOfMpiProgram(ProgramLinks links) {
@@ -141,9 +188,10 @@ public final class StartReader {
         && !user.mayLock(job.path(job.variable("PWD")));
   }
 
-  private Map<String, String> marks(PythonEnvironment python) {
+  private Map<String, String> marks(PythonEnvironment python, boolean inImage) {
     Map<String, String> marks = new HashMap<>(python.marksBeforeLaunch());
     python.marks().forEach(marks::putIfAbsent);
+    marks.putAll(inImage ? Map.of() : python.marksOfSetup());
     return marks;
   }
 
