@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import stackprint.internal.model.hardware.Hardware;
 import stackprint.internal.model.input.BadInput;
@@ -202,8 +203,7 @@ public final class Probe {
             boolean ownVariables = container && (image != null || root.has("/.singularity.d"));
             Map<String, String> variables =
                 ownVariables ? ImageVariables.inside(root, environment) : environment;
-            String cwd = System.getProperty("user.dir");
-            JobContext job = node.context(root, variables, root.has(cwd) ? cwd : "/");
+            JobContext job = node.context(root, variables, workingFolder(root, variables));
             TaskCommand task =
                 container ? TaskCommand.whole(command, job) : TaskCommand.inner(command, job);
             Prediction prediction = Prediction.of(task.words(), task.job(), node.arch());
@@ -222,6 +222,14 @@ public final class Probe {
             return view(View.PREDICTED, stack, identity, root).on(facts.get());
           }
         });
+  }
+
+  /** A capture or an image may lack the caller's folder, and have the one that the job names. */
+  private static String workingFolder(Root root, Map<String, String> variables) {
+    return Stream.of(System.getProperty("user.dir"), variables.get("SLURM_SUBMIT_DIR"))
+        .filter(folder -> folder != null && folder.startsWith("/") && root.has(folder))
+        .findFirst()
+        .orElse("/");
   }
 
   private static Identity identity(

@@ -171,6 +171,7 @@ class ListedCausesTest {
       case "address" -> rig.addresses.put("ib0", List.of(value));
       case "modules" -> rig.environmentModules.add("OpenMPI/4.1.4");
       case "no-gpu" -> rig.cpuOnly();
+      case "cpu-node" -> rig.without(Software.NVIDIA_DRIVER).gpus.clear();
       case "no-nics" -> rig.withoutNics();
       case "net" -> rig.net(value);
       case "shm" -> rig.shm = Long.parseLong(value) << 20;

@@ -86,6 +86,7 @@ class CpuFitTest {
       value = {
         "int ask(void) { __asm__(\"cpuid\"); return 0; }",
         "int av_get_cpu_flags(void); int ask(void) { return av_get_cpu_flags(); }",
+        "extern int _rtld_global_ro; int ask(void) { return _rtld_global_ro; }",
         "int gemm_avx512(void) { return 0; }"
       })
   void aLibraryThatMayChooseItsCodeIsLeftAlone(String code) {
@@ -117,6 +118,13 @@ class CpuFitTest {
     assertThat(facts("skylake", "/usr/bin/app")).isEmpty();
     Elf choosing = work("cascadelake").exports("cpu_features");
     assertThat(linking(choosing, folder, "haswell")).containsEntry("cpu-lacks", "AVX-512");
+  }
+
+  @Test
+  void codeBeyondSpacksTargetIsBehindATestOfTheCpu() {
+    Elf choosing = work("bdver1").flags("-mno-fma").exports("cpu_features");
+    assertThat(linking(choosing, "/spack/linux-rocky9-icelake/work-1.0/lib", "skylake"))
+        .isEqualTo(Map.of("cpu-target", "icelake"));
   }
 
   @Test

@@ -64,6 +64,17 @@ class ExtensionsTest {
     isHealthy(view);
   }
 
+  @Test
+  void oneThatCallsAnotherPythonsFunctionsIsNamedWithItsFolder() {
+    venv.extension("old", Elf.module().imports("PyUnicodeUCS2_AsASCIIString"));
+    venv.script("import old");
+    assertThat(venv.run().err()).contains("undefined symbol");
+    assertThat(Venv.only(venv.view(View.PREDICTED)))
+        .contains(venv.site + " was built for another Python.", "off PYTHONPATH");
+    venv.extension("old", Elf.module().imports("PyUnicode_AsASCIIString"));
+    isHealthy(View.PREDICTED);
+  }
+
   @ParameterizedTest
   @ValueSource(
       strings = {

@@ -198,6 +198,23 @@ class StartConditionsTest {
   }
 
   @Test
+  void anOldTensorflowHasAnotherPackageForGpus() {
+    install("tensorflow", "2.0.0");
+    assertThat(found("framework-lacks-gpu", view("import tensorflow", GIVEN)))
+        .singleElement()
+        .asString()
+        .contains("for CPUs only");
+    install("tensorflow_gpu", "2.0.0");
+    assertThat(found("framework-lacks-gpu", view("import tensorflow", GIVEN)))
+        .singleElement()
+        .asString()
+        .contains("opens libcudart.so.10.0");
+    Stream.of("libcudart.so.10.0", "libcudnn.so.7")
+        .forEach(name -> Elf.library(name).at(node.lib().resolve(name)));
+    assertThat(found("framework-lacks-gpu", view("import tensorflow", GIVEN))).isEmpty();
+  }
+
+  @Test
   void aCacheCountsOnlyForThePackageThatKeepsIt() {
     install("triton", "3.1.0");
     node.folder("/home/ada")

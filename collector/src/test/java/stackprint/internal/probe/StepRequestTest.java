@@ -61,6 +61,9 @@ class StepRequestTest {
           --nodelist=n[3- a                 | A=1 | nodes-outside |
           --gres=gpu:a100:2 a               | A=1 | gpus-outside | yes
           --gpus-per-task 1 a               | A=1 | gpus-outside | yes
+          --nodelist=n1.example.org a       | A=1 | nodes-outside |
+          --gres=gpu:a100:4 a               | SLURM_JOB_NUM_NODES=1 | step-gpus | 4
+          --gres=gpu:4 a                    | SLURM_JOB_NUM_NODES=2 | step-gpus |
           --gres=gpu:0 a                    | A=1 | gpus-outside |
           --gres=gpu:1 a                    | SLURM_JOB_GPUS=0 | gpus-outside |
           --gres=gpu:1 a                    | SLURM_STEP_ID=0 | gpus-outside |

@@ -64,6 +64,7 @@ record GpuFacts(NodeGroup node, JobFacts facts) {
               : null;
       case "first-cuda" -> firstCuda();
       case "given-no-gpu" -> yes(isGivenNoGpu());
+      case "node-has-no-gpu" -> yes(node.jobGpus().nodeHasNone());
       case "node-gpus" -> count(node.gpus().size());
       case "gpu-package" -> GPU_PACKAGES.stream().filter(node::imports).findFirst().orElse(null);
       case "gpu-framework" -> gpuFramework();
@@ -109,7 +110,8 @@ record GpuFacts(NodeGroup node, JobFacts facts) {
     String share = facts.get("--share-without-gpu");
     return node.jobGpus().wasGivenNone()
         || "part".equals(share)
-        || (share != null && node.jobGpus().nodeHasNone());
+        || ((share != null || node.start().has(Circumstance.ON_COMPUTE_NODE))
+            && node.jobGpus().nodeHasNone());
   }
 
   /** The framework that would take a GPU if it saw one, and otherwise runs on the CPU. */

@@ -25,6 +25,13 @@ record ThreadFacts(NodeGroup node, JobFacts facts) {
       case "four-times-given" -> count(4 * facts.number("--given-cpus"));
       case "pool-processes" -> count(size("code:process-pool"));
       case "pool-workers" -> count(Math.max(size("code:process-pool"), size("code:pool")));
+      case "workers-asked" ->
+          count(
+              Math.max(
+                  facts.number("code:process-pool"),
+                  Math.max(facts.number("code:workers"), facts.number("--workers"))));
+      case "one-node-parallel" ->
+          yes(facts.get("is:OPENMP_PROGRAM") != null || facts.get("code:process-pool") != null);
       case "threads-each" -> count(threadsEach());
       case "computes-in-threads" ->
           yes(facts.get("is:OPENMP_PROGRAM") != null || facts.get("code:linear-algebra") != null);

@@ -131,5 +131,9 @@ public enum Circumstance {
   /** The batch script runs the command itself, and has nothing that could reach another node. */
   SCRIPT_STARTS_NO_STEP,
   /** The script runs several mpirun commands at once, and each binds to the first cores. */
-  MPIRUNS_OVERLAP
+  MPIRUNS_OVERLAP,
+  /** The script runs several srun commands at once, and each takes all the CPUs of the one node. */
+  SRUNS_QUEUE_UP,
+  /** The command runs in a batch script or a step, and so not on a login node. */
+  ON_COMPUTE_NODE
 }

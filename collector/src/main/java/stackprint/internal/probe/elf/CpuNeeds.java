@@ -37,11 +37,15 @@ public final class CpuNeeds {
   private static final long ISA_NEEDED = 0xc0008002L;
   private static final int MOST_NOTE_BYTES = 1 << 10;
 
-  /** Names of functions that test the CPU, and of functions or files that are for one kind. */
+  /**
+   * Names of functions that test the CPU, and of functions or files that are for one kind. glibc's
+   * own libraries ask the loader, through _rtld_global_ro.
+   */
   private static final Pattern CHOOSES =
       Pattern.compile(
           "(?i)avx|cpu_?(id|feat|flag|info|has|supp|cap|model|dispatch)|HardwareSupport"
-              + "|SupportedTargets|ChosenTarget|simd_?(level|supp)|haswell|skylake|x86.64.v[34]");
+              + "|SupportedTargets|ChosenTarget|simd_?(level|supp)|haswell|skylake|x86.64.v[34]"
+              + "|_rtld_global_ro");
 
   private final Library file;
   private final Bytes bytes;

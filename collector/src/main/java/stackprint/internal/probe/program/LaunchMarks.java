@@ -12,6 +12,7 @@ import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import stackprint.internal.probe.settings.JobSettings;
 
 /**
  * What a Python program is certain to need from its launcher. Only fixed words are recorded, never
@@ -312,6 +313,8 @@ final class LaunchMarks {
       boolean ofTorchrun = name.matches(OF_TORCHRUN);
       if (!python.job().environment().containsKey(name)
           && !(ofTorchrun && packageMaySet)
+          && !(name.startsWith("PMI_")
+              && !python.job().variable(JobSettings.PLANNED_STEP).isEmpty())
           && isOnlyRead(name)) {
         marks.putIfAbsent(
             ofTorchrun

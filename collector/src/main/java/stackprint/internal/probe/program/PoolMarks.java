@@ -28,7 +28,8 @@ record PoolMarks(Python python, List<String> statements, List<String> sure) {
   Map<String, String> find() {
     Map<String, String> marks = new HashMap<>();
     String all = nodeCount();
-    if (has(statements, "\\b(multiprocessing|concurrent\\.futures)\\b")) {
+    if (has(statements, "\\b(multiprocessing|concurrent\\.futures)\\b")
+        && !has(statements, "multiprocessing\\.dummy|ThreadPool as ")) {
       processPool(all).ifPresent(size -> marks.put("process-pool", size));
       if (has(statements, POOL) && has(statements, COUNT)) {
         marks.put("may-pool", "yes");
@@ -39,6 +40,9 @@ record PoolMarks(Python python, List<String> statements, List<String> sure) {
       marks.put("pool", "node");
     } else if (has(sure, "\\bn_jobs ?= ?-1\\b|\\bLocalCluster\\(\\)")) {
       marks.put("pool", "allowed"); // joblib and Dask ask the kernel.
+    } else {
+      numberAfter("(?:\\b(?:n_jobs|num_proc) ?= ?|\\bset_num_threads\\()")
+          .ifPresent(size -> marks.put("pool", size));
     }
     if (startsRayForNode()) {
       marks.put("ray-for-node", "yes");
@@ -56,11 +60,31 @@ record PoolMarks(Python python, List<String> statements, List<String> sure) {
           .filter(release -> !release.isEmpty())
           .map(release -> Version.of(release).atLeast("3.13") ? "allowed" : "node");
     }
+    return numberAfter(POOL + SIZE);
+  }
+
+  /** A number, written there or held by a variable that is set only once. */
+  private Optional<String> numberAfter(String start) {
+    return first(start + "(\\w+) ?[,)]")
+        .flatMap(
+            size ->
+                size.matches("\\d{1,4}")
+                    ? Optional.of(size)
+                    : first("^" + size + " ?= ?(\\d{1,4})$").filter(number -> isSetOnce(size)));
+  }
+
+  private Optional<String> first(String pattern) {
     return sure.stream()
-        .map(Pattern.compile(POOL + SIZE + "(\\d{1,4}) ?[,)]")::matcher)
+        .map(Pattern.compile(pattern)::matcher)
         .filter(Matcher::find)
         .map(found -> found.group(1))
         .findFirst();
+  }
+
+  /** A function's parameter of the same name may hold anything. */
+  private boolean isSetOnce(String name) {
+    Pattern sets = Pattern.compile("^" + name + " ?[-/]*=[^=]|^def .*\\b" + name + "\\b");
+    return statements.stream().filter(sets.asPredicate()).count() == 1;
   }
 
   /** A pattern for the count, and for the variables that never hold anything else. */
@@ -71,11 +95,8 @@ record PoolMarks(Python python, List<String> statements, List<String> sure) {
     List<String> forms = new ArrayList<>(List.of(COUNT));
     for (String text : sure) {
       Matcher assigned = ASSIGNED.matcher(text);
-      if (assigned.matches()) {
-        Pattern sets = Pattern.compile("^" + assigned.group(1) + " ?[-/]*=[^=]");
-        if (statements.stream().filter(sets.asPredicate()).count() == 1) {
-          forms.add(assigned.group(1));
-        }
+      if (assigned.matches() && isSetOnce(assigned.group(1))) {
+        forms.add(assigned.group(1));
       }
     }
     return "(?:" + String.join("|", forms) + ")";

@@ -2,6 +2,7 @@ package stackprint.internal.probe.start;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import stackprint.internal.config.Config;
@@ -20,7 +21,7 @@ record BatchScript(List<String> lines) {
   private static final Pattern SPREADS =
       Pattern.compile(
           "(?i)srun|ssh\\b|pdsh|clush|mpirun|mpiexec|(ib|ap|js|orte|pr|prte|charm|horovod)run"
-              + "|\\bparallel\\b|\\bray\\b|dask|^\\$|^eval\\b"
+              + "|\\bparallel\\b|\\bray\\b|dask|xargs|[^&>]&$|^\\$|^eval\\b"
               + "|^(?!source |\\. )(\\S*sh +)?\\S+\\.(ba)?sh\\b|^(source|\\.) (?!.*(conda|activate|env|rc|profile))");
 
   private static final Pattern MPIRUN = Pattern.compile("^(\\w+=\\S* +)*(\\S*/)?mpi(run|exec) ");
@@ -83,19 +84,35 @@ record BatchScript(List<String> lines) {
    * @param bindsByDefault whether this mpirun binds one or two ranks to cores unless told not to
    */
   boolean bindsTwice(boolean bindsByDefault) {
+    return runsSeveralAtOnce(
+        line ->
+            MPIRUN.matcher(line).find()
+                && !line.matches(PLACED)
+                && (line.matches("(?i).*-bind-to[ =-](core|hwthread).*")
+                    || (bindsByDefault
+                        && line.matches(".* --?np? [12] .*")
+                        && !line.matches(".*(bind|map-by|oversubscribe).*"))));
+  }
+
+  /** Whether several srun commands are to run at once, and each would take all the node's CPUs. */
+  boolean claimsNodeTwice() {
+    return lines.stream().noneMatch(line -> line.matches(".*(SLURM|SRUN)_\\w+=.*"))
+        && runsSeveralAtOnce(
+            line ->
+                line.startsWith("srun ")
+                    && !line.matches("srun( -\\S+( \\d+)?)* \\$.*")
+                    && !line.matches(
+                        ".* (--(exact|exclusive|overlap|cpus-per|threads-per|hint)|-c).*"));
+  }
+
+  private boolean runsSeveralAtOnce(Predicate<String> counts) {
     int running = 0;
     int loops = 0;
     for (String line : lines) {
       loops += line.matches("(for|while) .*") && !line.matches(".*\\bdone\\b.*") ? 1 : 0;
-      boolean binds =
-          MPIRUN.matcher(line).find()
-              && !line.matches(PLACED)
-              && (line.matches("(?i).*-bind-to[ =-](core|hwthread).*")
-                  || (bindsByDefault
-                      && line.matches(".* --?np? [12] .*")
-                      && !line.matches(".*(bind|map-by|oversubscribe).*")));
-      boolean behind = binds && line.matches(".*[^&>]&");
-      if ((binds && running > 0) || (line.matches("done\\b.*") && loops > 0 && running > 1)) {
+      boolean counted = counts.test(line);
+      boolean behind = counted && line.matches(".*[^&>]&");
+      if ((counted && running > 0) || (line.matches("done\\b.*") && loops > 0 && running > 1)) {
         return true;
       }
       // In a loop, one line stands for several commands.

@@ -13,6 +13,7 @@ import stackprint.internal.model.stack.StartConditions;
 import stackprint.internal.model.value.Paths;
 import stackprint.internal.probe.files.Root;
 import stackprint.internal.probe.settings.JobContext;
+import stackprint.internal.probe.settings.JobSettings;
 
 /** Works out which {@link Circumstance}s hold for a job. */
 public final class Circumstances {
@@ -107,6 +108,7 @@ public final class Circumstances {
   void addOfLaunch() {
     Root kernel = job.kernel();
     add(Circumstance.ROOT_USER, user.uid().equals("0"));
+    add(Circumstance.ON_COMPUTE_NODE, isSet("SLURM_JOB_ID") && isSet("SLURM_PROCID"));
     add(Circumstance.LATER_NODE, job.variable("SLURM_NODEID").matches("[1-9]\\d*"));
     // The shell that salloc starts has a step too, with a number near 2^32, which holds nothing.
     boolean shell = isSet("SLURM_PTY_PORT") && job.variable("SLURM_STEP_ID").matches("\\d{1,9}");
@@ -150,7 +152,7 @@ public final class Circumstances {
         Circumstance.NO_VNI,
         components.contains(Software.LIBFABRIC)
             && isSet("SLURM_STEP_NUM_TASKS")
-            && !isSet("SLINGSHOT_VNIS")
+            && !isSet("SLINGSHOT_VNIS", JobSettings.PLANNED_STEP)
             && job.kernel().has("/sys/class/cxi"));
     add(
         Circumstance.SELINUX_ENFORCING,
@@ -185,7 +187,7 @@ public final class Circumstances {
   }
 
   /** Steps are exclusive from Slurm 20.11, whose library is libslurm.so.36. */
-  private boolean areStepsExclusive() {
+  boolean areStepsExclusive() {
     return !isSet("SLURM_OVERLAP")
         && Stream.of("/usr/lib64", "/usr/lib/x86_64-linux-gnu")
             .flatMap(folder -> job.root().list(folder).stream())

@@ -9,6 +9,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import stackprint.internal.model.value.Paths;
 import stackprint.internal.probe.elf.Arch;
 import stackprint.internal.probe.elf.CpuNeeds;
@@ -64,7 +65,7 @@ final class CpuFit {
     coreOfR(command).ifPresent(files::add);
     for (Library file : files) {
       Optional<String> target = newerTarget(file.path());
-      Optional<X86Extension> needed = needs(file, target.isPresent());
+      Optional<X86Extension> needed = needs(file, target.orElse(null));
       if (needed.isPresent()) {
         return Map.of("cpu-file", Paths.name(file.path()), "cpu-lacks", needed.get().title());
       }
@@ -73,17 +74,37 @@ final class CpuFit {
     return facts;
   }
 
-  private Optional<X86Extension> needs(Library file, boolean builtForNewer) {
+  private Optional<X86Extension> needs(Library file, @Nullable String target) {
     if (file.elf().arch() != Arch.X86_64) {
       return Optional.empty();
     }
     try {
       CpuNeeds needs = new CpuNeeds(file, lacking);
       Optional<X86Extension> noted = needs.byNote();
-      return noted.isPresent() ? noted : needs.byCode(builtForNewer);
+      if (noted.isPresent()) {
+        return noted;
+      }
+      return target == null
+          ? needs.byCode(false)
+          : new CpuNeeds(file, lackingOf(target)).byCode(true);
     } catch (Unreadable e) {
       return Optional.empty();
     }
+  }
+
+  /** Code for a CPU beyond the build's target is there only behind a test of the CPU. */
+  private Set<X86Extension> lackingOf(String target) {
+    Set<X86Extension> ofTarget = EnumSet.noneOf(X86Extension.class);
+    TARGETS.forEach(
+        (newest, names) -> {
+          if (target.matches(names)) {
+            X86Extension last = newest == X86Extension.AVX2 ? X86Extension.BMI2 : newest;
+            ofTarget.addAll(EnumSet.range(X86Extension.SSE4_2, last));
+          }
+        });
+    ofTarget.remove(X86Extension.FMA4);
+    ofTarget.retainAll(lacking);
+    return ofTarget;
   }
 
   private Optional<String> newerTarget(String path) {

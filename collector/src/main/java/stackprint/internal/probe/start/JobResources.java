@@ -51,6 +51,9 @@ final class JobResources {
     }
     if (!job.variable("SLURM_JOB_ID").isEmpty()) {
       addCpuTime();
+      // Open MPI takes its slots from this list, which is there even if no tasks were asked for.
+      boolean counted = job.variable("SLURM_NTASKS").isEmpty();
+      put("slurm-slots", counted ? SrunRequest.sumOf(job.variable("SLURM_TASKS_PER_NODE")) : 0);
     }
     return facts;
   }

@@ -77,7 +77,11 @@ public final class LaunchCommand {
       String next = i + 1 < command.size() ? command.get(i + 1) : "";
       if (word.startsWith("-")) {
         String name = halves[0].replaceFirst("^--?", "").replace('_', '-');
-        add(own ? String.valueOf(launcher) : ANY, name, halves.length > 1 ? halves[1] : next);
+        String value = halves.length > 1 ? halves[1] : next;
+        add(own ? String.valueOf(launcher) : ANY, name, value);
+        if (launcher == null) {
+          add(Paths.name(launcherWord), name, value);
+        }
       }
     }
     if ("mpirun".equals(launcher) && liftsSlots()) {
@@ -180,7 +184,7 @@ public final class LaunchCommand {
 
   private void add(String owner, String spelling, String value) {
     for (Table.Row row : Table.read(LaunchCommand.class, "launch-options.tsv")) {
-      if (row.get("launcher").equals(owner)
+      if (List.of(row.get("launcher").split(",")).contains(owner)
           && List.of(row.get("spellings").split(",")).contains(spelling)) {
         values.putIfAbsent(row.get("option"), value);
         String kept = row.get("kept");

@@ -29,13 +29,10 @@ record MasterPort(JobContext job, LaunchCommand command) {
       return Optional.empty();
     }
     if ("torchrun".equals(command.launcher())) {
-      // With no port named, some releases pick a free one for a single node.
       boolean fixed =
           Stream.of("standalone", "rdzv-endpoint").noneMatch(options::containsKey)
               && options.getOrDefault("rdzv-backend", "static").equals("static");
-      Optional<String> usual =
-          Optional.of(USUAL).filter(port -> options.containsKey("master-addr"));
-      return fixed ? command.masterPort().or(() -> usual) : Optional.empty();
+      return fixed ? Optional.of(command.masterPort().orElse(USUAL)) : Optional.empty();
     }
     if (command.launcher() != null) {
       return command.masterPort();

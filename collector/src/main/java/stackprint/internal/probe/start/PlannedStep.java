@@ -99,7 +99,9 @@ final class PlannedStep {
   /** The CPUs that a task has at most, if the batch script may run on {@code ofScript}. */
   int cpusOfTask(int ofScript) {
     int asked = options.count("cpus-per-task");
-    return asked > 0 ? Math.min(asked, ofScript) : Math.max(1, ofScript / (tasks / nodes));
+    // The first node may have fewer tasks than the mean.
+    int least = Math.max(1, number(job.variable("SLURM_CPUS_PER_TASK")));
+    return asked > 0 ? asked : Math.max(least, ofScript / (tasks / nodes));
   }
 
   /** Those of the first task on the step's last node, where a mistake about ranks would show. */
@@ -115,11 +117,20 @@ final class PlannedStep {
     all.put("SLURM_PROCID", String.valueOf(tasks - tasks / nodes));
     all.put("SLURM_STEP_NODELIST", job.variable("SLURM_JOB_NODELIST"));
     Map.of(
-            "mpi", "SLURM_MPI_TYPE",
-            "cpus-per-task", "SLURM_CPUS_PER_TASK",
-            "ntasks-per-node", "SLURM_NTASKS_PER_NODE",
-            "gpus-per-task", "SLURM_GPUS_PER_TASK",
-            "gpu-bind", "SLURM_GPU_BIND")
+            "mpi",
+            "SLURM_MPI_TYPE",
+            "cpus-per-task",
+            "SLURM_CPUS_PER_TASK",
+            "ntasks-per-node",
+            "SLURM_NTASKS_PER_NODE",
+            "gpus-per-task",
+            "SLURM_GPUS_PER_TASK",
+            "gpus-per-node",
+            "SLURM_GPUS_PER_NODE",
+            "cpus-per-gpu",
+            "SLURM_CPUS_PER_GPU",
+            "gpu-bind",
+            "SLURM_GPU_BIND")
         .forEach(
             (option, variable) -> {
               if (!options.text(option).isEmpty()) {

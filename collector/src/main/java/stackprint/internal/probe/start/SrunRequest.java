@@ -40,18 +40,19 @@ final class SrunRequest {
     if (!mentions("-O|--overcommit") && job.variable("SLURM_OVERCOMMIT").isEmpty()) {
       long cpus = (long) tasks * Math.max(1, count(values.getOrDefault("cpus-per-task", "")));
       put("step-cpus", cpus);
-      put("job-cpus", cpus > 0 ? jobCpus() : 0);
+      put("job-cpus", cpus > 0 ? sumOf(job.variable("SLURM_JOB_CPUS_PER_NODE")) : 0);
     }
     addListedNodes();
     addGpus();
     addInheritedMask();
+    addLostPath();
     return facts;
   }
 
   private void addListedNodes() {
     String list = values.getOrDefault("nodelist", "");
-    // A list with a slash names a file.
-    if (!list.matches("[\\w.,\\[\\]-]+")) {
+    // A list with a slash names a file, and a name with a dot may be a node's other name.
+    if (!list.matches("[\\w,\\[\\]-]+")) {
       return;
     }
     try {
@@ -88,6 +89,22 @@ final class SrunRequest {
     }
   }
 
+  /** Unless ALL is among them, the tasks get only the variables that the option names. */
+  private void addLostPath() {
+    String kept = values.getOrDefault("export", job.variable("SLURM_EXPORT_ENV"));
+    List<String> command = SrunOptions.of(words).rest();
+    if (BatchScript.runs(job)
+        && !kept.matches("(?is)|(.*,)?(ALL|PATH)\\b.*")
+        && !command.isEmpty()
+        && !command.get(0).contains("/")
+        && new Compilers(job)
+            .onPath(command.get(0))
+            .filter(file -> !file.matches("(/usr(/local)?)?/s?bin/[^/]*"))
+            .isPresent()) {
+      facts.put("path-lost", "yes");
+    }
+  }
+
   /** A step gives its tasks their masks in SLURM_CPU_BIND, and sbatch passes that on. */
   private void addInheritedMask() {
     String masks = job.variable("SLURM_CPU_BIND").replaceFirst("^.*mask_cpu:", "");
@@ -102,10 +119,10 @@ final class SrunRequest {
     }
   }
 
-  /** SLURM_JOB_CPUS_PER_NODE is a list such as 72(x2),36. */
-  private long jobCpus() {
+  /** Slurm gives a count for each node in a list such as 72(x2),36. */
+  static long sumOf(String list) {
     long all = 0;
-    for (Matcher part = CPUS.matcher(job.variable("SLURM_JOB_CPUS_PER_NODE")); part.find(); ) {
+    for (Matcher part = CPUS.matcher(list); part.find(); ) {
       all += (long) count(part.group(1)) * (part.group(2) == null ? 1 : count(part.group(2)));
     }
     return all;

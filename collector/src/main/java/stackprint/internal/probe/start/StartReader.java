@@ -138,16 +138,25 @@ public final class StartReader {
   }
 
   private void addOfScripts() {
-    Optional<BatchScript> batch = BatchScript.ofJob(job);
+    Optional<BatchScript> batch = BatchScript.ofJob(task.caller());
     circumstances.add(
         Circumstance.SCRIPT_STARTS_NO_STEP,
-        batch.filter(script -> script.runsAlone(command.launcherWord())).isPresent());
+        task.srun().isEmpty()
+            && batch.filter(script -> script.runsAlone(command.launcherWord())).isPresent());
+    boolean launches = "mpirun".equals(command.launcher()) || "srun".equals(command.launcher());
+    Optional<BatchScript> own =
+        launches || task.srun().isPresent() ? batch : BatchScript.ofCommand(job, task.words());
+    circumstances.add(
+        Circumstance.SRUNS_QUEUE_UP,
+        job.variable("SLURM_JOB_NUM_NODES").equals("1")
+            && Stream.of("SLURM_EXACT", "SLURM_CPUS_PER_TASK", "SRUN_CPUS_PER_TASK")
+                .allMatch(name -> job.variable(name).isEmpty())
+            && own.filter(BatchScript::claimsNodeTwice).isPresent()
+            && circumstances.areStepsExclusive());
     // On several nodes, or with settings for binding, each mpirun may get cores of its own.
     if (job.variable("SLURM_JOB_NUM_NODES").matches("1?")
         && job.environment().keySet().stream()
             .noneMatch(name -> name.matches("(OMPI|PRTE)_MCA_(hwloc|rmaps).*"))) {
-      Optional<BatchScript> own =
-          "mpirun".equals(command.launcher()) ? batch : BatchScript.ofCommand(job, task.words());
       circumstances.add(
           Circumstance.MPIRUNS_OVERLAP,
           own.filter(script -> script.bindsTwice(mpirunBindsByDefault())).isPresent());

@@ -6,7 +6,6 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import stackprint.internal.model.value.Paths;
-import stackprint.internal.probe.files.Unreadable;
 import stackprint.internal.probe.settings.JobContext;
 
 /**
@@ -67,6 +66,11 @@ public final class TaskCommand {
     return job;
   }
 
+  /** With the variables of whatever runs the whole command. */
+  JobContext caller() {
+    return outer;
+  }
+
   /** The srun that was taken off. */
   Optional<LaunchCommand> srun() {
     return Optional.ofNullable(srun);
@@ -75,6 +79,10 @@ public final class TaskCommand {
   /** The facts about what was taken off, which stand beside the command's options. */
   Map<String, String> facts() {
     Map<String, String> all = new HashMap<>(facts);
+    new ProgramFile(job, words.get(0))
+        .obstacle()
+        .filter("dos-line-ends"::equals)
+        .ifPresent(word -> all.put("unstartable", word));
     if (srun != null) {
       all.putAll(new SrunRequest(outer, srun.ownWords()).read());
       all.put("srun", "yes");
@@ -120,10 +128,9 @@ public final class TaskCommand {
     if (planned == null) {
       return false;
     }
-    if (!moveTo(options.rest(), job.with(planned.variables()))) {
-      if (isMissing(options.rest().get(0))) {
-        facts.put("program-missing", "yes");
-      }
+    Optional<String> obstacle = new ProgramFile(job, options.rest().get(0)).obstacle();
+    obstacle.ifPresent(word -> facts.put("unstartable", word));
+    if (obstacle.isPresent() || !moveTo(options.rest(), job.with(planned.variables()))) {
       return false;
     }
     srun = launch;
@@ -158,22 +165,11 @@ public final class TaskCommand {
   }
 
   private boolean moveTo(List<String> command, JobContext next) {
-    String program = command.get(0);
-    if (new Compilers(next).fileOf(program).isEmpty() && !next.root().has(next.path(program))) {
+    if (new ProgramFile(next, command.get(0)).find().isEmpty()) {
       return false;
     }
     words = command;
     job = next;
     return true;
-  }
-
-  /** A capture does not show the working folder, and a path that may not be read may be there. */
-  private boolean isMissing(String program) {
-    try {
-      return (program.startsWith("/") || !job.captured())
-          && job.root().resolve(job.path(program)).isEmpty();
-    } catch (Unreadable e) {
-      return false;
-    }
   }
 }
