@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import stackprint.internal.model.hardware.Hardware;
 import stackprint.internal.model.input.BadInput;
@@ -38,6 +39,7 @@ import stackprint.internal.probe.settings.ImageVariables;
 import stackprint.internal.probe.settings.JobContext;
 import stackprint.internal.probe.start.Circumstances;
 import stackprint.internal.probe.start.LaunchCommand;
+import stackprint.internal.probe.start.TaskCommand;
 
 /** Takes the three views of a node. It judges nothing, and runs no library but NVML. */
 public final class Probe {
@@ -201,9 +203,10 @@ public final class Probe {
             boolean ownVariables = container && (image != null || root.has("/.singularity.d"));
             Map<String, String> variables =
                 ownVariables ? ImageVariables.inside(root, environment) : environment;
-            String cwd = System.getProperty("user.dir");
-            JobContext job = node.context(root, variables, root.has(cwd) ? cwd : "/");
-            Prediction prediction = Prediction.of(command, job, node.arch());
+            JobContext job = node.context(root, variables, workingFolder(root, variables));
+            TaskCommand task =
+                container ? TaskCommand.whole(command, job) : TaskCommand.inner(command, job);
+            Prediction prediction = Prediction.of(task.words(), task.job(), node.arch());
             if (container) {
               prediction.addHostDriver(name -> node.driverLibrary(name, environment));
             }
@@ -213,12 +216,20 @@ public final class Probe {
                 container
                     ? null
                     : JobAccess.read(job.with(prediction.environment()), stack.libraries());
-            LaunchCommand launch = new LaunchCommand(command);
-            StartConditions start = prediction.start(launch, stack.libraries(), container);
+            LaunchCommand launch = new LaunchCommand(task.words());
+            StartConditions start = prediction.start(task, launch, stack.libraries(), container);
             Identity identity = identity(launch.variables(prediction.environment()), access, start);
             return view(View.PREDICTED, stack, identity, root).on(facts.get());
           }
         });
+  }
+
+  /** A capture or an image may lack the caller's folder, and have the one that the job names. */
+  private static String workingFolder(Root root, Map<String, String> variables) {
+    return Stream.of(System.getProperty("user.dir"), variables.get("SLURM_SUBMIT_DIR"))
+        .filter(folder -> folder != null && folder.startsWith("/") && root.has(folder))
+        .findFirst()
+        .orElse("/");
   }
 
   private static Identity identity(

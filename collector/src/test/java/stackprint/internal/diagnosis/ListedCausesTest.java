@@ -171,6 +171,7 @@ class ListedCausesTest {
       case "address" -> rig.addresses.put("ib0", List.of(value));
       case "modules" -> rig.environmentModules.add("OpenMPI/4.1.4");
       case "no-gpu" -> rig.cpuOnly();
+      case "cpu-node" -> rig.without(Software.NVIDIA_DRIVER).gpus.clear();
       case "no-nics" -> rig.withoutNics();
       case "net" -> rig.net(value);
       case "shm" -> rig.shm = Long.parseLong(value) << 20;
@@ -198,6 +199,7 @@ class ListedCausesTest {
       case "product" -> rig.product = value;
       case "files" -> rig.openFiles = Long.valueOf(value);
       case "processes" -> rig.processes = Long.valueOf(value);
+      case "space" -> rig.addressSpace = Long.parseLong(value) << 20;
       case "one-gpu" -> rig.gpus(1, "NVIDIA L4");
       case "second-gpu" -> rig.gpus.add(new Gpu("amd", value.replace('_', ' '), null, null, null));
       case "other-gpu" ->
