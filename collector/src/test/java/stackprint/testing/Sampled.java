@@ -30,6 +30,7 @@ public final class Sampled {
   public String where = "<module> (train.py:43)";
   public boolean moving;
   public boolean inCollective;
+  public String mpiCall;
   public int cpu;
   public int kernel;
   public boolean progressed;
@@ -66,6 +67,13 @@ public final class Sampled {
 
   public static Sampled inNccl(int rank) {
     return in(rank, ProcessState.RUNNING).with(one -> one.gpu = SPINNING);
+  }
+
+  /** A compiled rank that spins in this call, as it does over shared memory. */
+  public static Sampled inCall(int rank, String call) {
+    Sampled sampled = inMpi(rank, 0);
+    sampled.mpiCall = call;
+    return sampled;
   }
 
   public static Sampled inMpi(int rank, int kernelPercent) {
@@ -105,7 +113,16 @@ public final class Sampled {
         gone ? List.of() : List.of(facts),
         List.of(
             new ProcessActivity(
-                state, null, null, where, List.of(where), List.of(), moving, inCollective)),
+                state,
+                null,
+                null,
+                where,
+                List.of(where),
+                List.of(),
+                moving,
+                inCollective,
+                mpiCall,
+                null)),
         gpu == null
             ? List.of()
             : List.of(

@@ -13,6 +13,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import stackprint.internal.model.activity.ActivityGroup;
 import stackprint.internal.model.activity.GpuUse;
+import stackprint.internal.model.activity.MpiWait;
 import stackprint.internal.model.activity.ProcessActivity;
 import stackprint.internal.model.activity.ProcessState;
 import stackprint.internal.model.value.Hostlist;
@@ -34,6 +35,7 @@ final class ActivityGroups {
       boolean namedByDumps,
       @Nullable String waitsOn,
       @Nullable String where,
+      @Nullable String mpiCall,
       @Nullable String nativeCall,
       @Nullable ProcessState childState,
       @Nullable String childWhere) {}
@@ -53,8 +55,9 @@ final class ActivityGroups {
               rank.isWaiting(),
               doing.moving(),
               rank.number() != null && namedByDumps.contains(rank.number()),
-              doing.moving() ? null : doing.waitsOn(),
+              doing.moving() || doing.mpiCall() != null ? null : doing.waitsOn(),
               doing.moving() ? null : doing.where(),
+              doing.mpiCall(),
               doing.nativeStack().stream().findFirst().orElse(null),
               rank.child().map(ProcessActivity::state).orElse(null),
               rank.child().map(ProcessActivity::where).orElse(null));
@@ -85,7 +88,7 @@ final class ActivityGroups {
       return 4;
     } else if (ranks.namedByDumps()) {
       return 3;
-    } else if (ranks.waiting()) {
+    } else if (ranks.waiting() || MpiWait.of(ranks.mpiCall()).isPresent()) {
       return 0;
     }
     return ranks.childState() == ProcessState.STOPPED || ranks.childState() == ProcessState.BLOCKED
@@ -116,7 +119,9 @@ final class ActivityGroups {
         doing.file(),
         details.toString(),
         doing.stack(),
-        doing.nativeStack());
+        doing.nativeStack(),
+        doing.mpiCall(),
+        null);
   }
 
   private static String ofChild(ProcessActivity child) {
@@ -136,6 +141,8 @@ final class ActivityGroups {
         null,
         details,
         List.of(),
-        List.of());
+        List.of(),
+        null,
+        null);
   }
 }

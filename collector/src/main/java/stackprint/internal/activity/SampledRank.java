@@ -3,6 +3,7 @@ package stackprint.internal.activity;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import stackprint.internal.model.activity.GpuUse;
+import stackprint.internal.model.activity.MpiWait;
 import stackprint.internal.model.activity.ProcessActivity;
 import stackprint.internal.model.activity.ProcessState;
 import stackprint.internal.model.activity.RankActivity;
@@ -28,6 +29,13 @@ record SampledRank(
 
   boolean isWaiting() {
     return waitSign.isPositive();
+  }
+
+  /**
+   * Whether it stayed in an MPI call that can wait. This never decides whether a step has stalled.
+   */
+  boolean isInWaitingCall() {
+    return MpiWait.of(doing().mpiCall()).isPresent();
   }
 
   /** Whether it, or a child, is doing anything that could be work. */

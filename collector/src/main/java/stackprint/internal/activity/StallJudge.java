@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Optional;
 import stackprint.internal.model.activity.ActivityGroup;
 import stackprint.internal.model.activity.GpuUse;
+import stackprint.internal.model.activity.MpiWait;
 import stackprint.internal.model.activity.ProcessState;
 import stackprint.internal.model.activity.StepHistory;
 
@@ -138,7 +139,21 @@ public final class StallJudge {
   /** Whether the samples found every rank waiting, as in a deadlock or a loop of collectives. */
   public static boolean allWait(StepActivity step) {
     return step.ranks().size() > 1
-        && step.ranks().stream().allMatch(rank -> rank.isWaiting() && !showsProgress(rank));
+        && step.ranks().stream().allMatch(rank -> rank.isWaiting() || rank.isInWaitingCall())
+        && step.ranks().stream().noneMatch(StallJudge::showsProgress);
+  }
+
+  /**
+   * Whether at least half of the ranks stayed in MPI calls that wait, and the first group did not.
+   * That shows even where MPI waits by spinning, but healthy ranks wait for a slow one too.
+   */
+  public static boolean mostWaitInMpi(StepActivity step) {
+    long waiting = step.ranks().stream().filter(SampledRank::isInWaitingCall).count();
+    return waiting > 0
+        && 2 * waiting >= step.ranks().size()
+        && !step.groups().get(0).waiting()
+        && MpiWait.of(step.groups().get(0).mpiCall()).isEmpty()
+        && step.ranks().stream().noneMatch(StallJudge::showsProgress);
   }
 
   /** Whether any rank that does not wait is doing something that could be work. */

@@ -9,12 +9,14 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import stackprint.internal.activity.HangPattern;
 import stackprint.internal.api.JobText;
 import stackprint.internal.diagnosis.rule.Words;
 import stackprint.internal.model.activity.ActivityGroup;
 import stackprint.internal.model.activity.ProcessActivity;
 import stackprint.internal.model.activity.ProcessState;
 import stackprint.internal.model.evidence.FirstError;
+import stackprint.internal.model.evidence.Outcome;
 import stackprint.internal.model.evidence.Stall;
 import stackprint.internal.model.input.Json;
 import stackprint.internal.model.report.Cause;
@@ -43,7 +45,8 @@ public final class StalledRun {
     RANK_GONE,
     ALL_RANKS_WAIT,
     WAITING_AT_THE_LIMIT,
-    ALL_WAITING_AT_THE_LIMIT;
+    ALL_WAITING_AT_THE_LIMIT,
+    ALL_IN_MPI_AT_THE_LIMIT;
 
     /** The kind of a stall in which the others wait for a rank in this state. */
     public static Kind of(ProcessState state) {
@@ -69,7 +72,23 @@ public final class StalledRun {
             .filter(outcome -> outcome.state() == JobState.COMPLETED && !outcome.mayHaveFailed())
             .isPresent();
     return Stall.latestIn(run.evidence())
-        .filter(stall -> !completed && stall.status() != Stall.Status.RESUMED);
+        .filter(stall -> !completed && stall.status() != Stall.Status.RESUMED)
+        .filter(stall -> !isOfProgram(stall) || stayedSilentUntilTheLimit(run, stall));
+  }
+
+  private static boolean isOfProgram(Stall stall) {
+    return stall.activity().stream().anyMatch(group -> group.program() != null);
+  }
+
+  private static boolean stayedSilentUntilTheLimit(FailedRun run, Stall stall) {
+    Outcome end = run.outcome().filter(one -> one.state() == JobState.TIMEOUT).orElse(null);
+    Instant ended = end == null ? null : end.ended();
+    return end != null
+        && run.lastOutput().stream()
+            .noneMatch(
+                last ->
+                    ended != null
+                        && ended.minusSeconds(last.secondsBeforeEnd()).isAfter(stall.seen()));
   }
 
   /** Replaces a vague or missing first error with the stall. */
@@ -100,9 +119,15 @@ public final class StalledRun {
 
   /** The time limit stays the cause, and nobody is blamed, since the pause may have been work. */
   private static FirstError waiting(FirstError limit, Stall stall, List<Excerpt> activity) {
+    Kind general =
+        stall.culpritKnown()
+            ? Kind.WAITING_AT_THE_LIMIT
+            : HangPattern.allInMpi(stall.activity())
+                ? Kind.ALL_IN_MPI_AT_THE_LIMIT
+                : Kind.ALL_WAITING_AT_THE_LIMIT;
     return new FirstError(
         limit.cause(),
-        Json.word(stall.culpritKnown() ? Kind.WAITING_AT_THE_LIMIT : Kind.ALL_WAITING_AT_THE_LIMIT),
+        HangPattern.of(stall.activity()).map(Json::word).orElse(Json.word(general)),
         limit.nodes(),
         limit.ranks(),
         limit.everywhere(),
@@ -150,6 +175,12 @@ public final class StalledRun {
       sentences.add(
           "A distributed backward pass needs every rank, so the ranks may have run different numbers of batches.");
     }
+    // At the time limit, the pattern gives the whole answer.
+    lasting(run)
+        .filter(stall -> stall.holds() && explains(failure.cause()))
+        .flatMap(stall -> HangPattern.of(stall.activity()))
+        .ifPresent(
+            pattern -> sentences.add(Advice.of(Cause.HANG, Json.word(pattern)).get("meaning")));
     return sentences.isEmpty()
         ? failure
         : failure.stalled(
@@ -202,6 +233,8 @@ public final class StalledRun {
                   + " "
                   + (timedOut ? "It then reached its time limit." : StallText.sequel(stall)))
               .strip());
+    } else if (isOfProgram(stall)) {
+      return List.of(quiet);
     }
     return List.of(
         quiet
@@ -209,13 +242,17 @@ public final class StalledRun {
             + JobText.time(stall.seen())
             + " UTC, "
             + Words.and(
-                    stall.activity().stream()
-                        .limit(MOST_LINES)
-                        .map(ActivityGroup::summary)
-                        .toList())
+                    stall.activity().stream().limit(MOST_LINES).map(StalledRun::withCall).toList())
                 .replace(" is ", " was ")
                 .replace(" are ", " were ")
             + ".");
+  }
+
+  /** Such as "rank 0 on node1 is in MPI_Allreduce". */
+  private static String withCall(ActivityGroup group) {
+    return group.mpiCall() == null
+        ? group.summary()
+        : group.who() + (group.count() == 1 ? " is in " : " are in ") + group.mpiCall();
   }
 
   /** Since when the job has been stalled; null unless it still runs. */

@@ -6,6 +6,7 @@ import java.util.Objects;
 import stackprint.internal.api.JobText;
 import stackprint.internal.model.activity.ActivityGroup;
 import stackprint.internal.model.activity.ProcessState;
+import stackprint.internal.model.activity.ProgramPart;
 import stackprint.internal.model.evidence.Stall;
 
 /** Ranks' activity and stalls, in words. */
@@ -37,6 +38,10 @@ public final class StallText {
    * waits.
    */
   public static String state(ActivityGroup group) {
+    ProgramPart program = group.program();
+    if (program != null) {
+      return program.doing().words();
+    }
     return group.state() == ProcessState.UNKNOWN
         ? "no answer"
         : group.waiting() ? "waiting" : group.state().word();
@@ -60,9 +65,9 @@ public final class StallText {
     return table;
   }
 
-  /** Their numbers, or else how many they are. */
+  /** Their numbers, or else how many they are. A program with no peers goes by its name. */
   public static String ranks(ActivityGroup group) {
-    String numbers = group.ranks();
+    String numbers = group.program() != null ? group.who() : group.ranks();
     return numbers != null
         ? numbers
         : group.state() == ProcessState.UNKNOWN ? "" : "(" + group.count() + ")";

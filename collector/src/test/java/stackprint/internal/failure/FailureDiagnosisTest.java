@@ -12,6 +12,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import stackprint.internal.activity.HangPattern;
 import stackprint.internal.clues.Clue;
 import stackprint.internal.config.Config;
 import stackprint.internal.diagnosis.Diagnosis;
@@ -219,6 +220,7 @@ class FailureDiagnosisTest {
             "silent-at-the-limit"));
     Table.read(JobOutput.class, "finer-kinds.tsv").forEach(row -> names.add(row.get("kind")));
     Stream.of(Clue.Kind.values()).map(Json::word).forEach(names::add);
+    Stream.of(HangPattern.values()).map(Json::word).forEach(names::add);
     Stream.of(StalledRun.Kind.values()).map(Json::word).forEach(names::add);
     Stream.of(Cause.values()).map(Json::word).forEach(names::add);
     Table.read(JobOutput.class, "patterns.tsv").forEach(row -> names.add(row.get("kind")));

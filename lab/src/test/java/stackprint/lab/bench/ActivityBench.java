@@ -46,7 +46,9 @@ public final class ActivityBench {
                 stack,
                 List.of(),
                 false,
-                false),
+                false,
+                null,
+                null),
             new ProcessActivity(
                 ProcessState.SLEEPING,
                 "a timer",
@@ -55,7 +57,9 @@ public final class ActivityBench {
                 stack,
                 List.of(),
                 false,
-                false));
+                false,
+                null,
+                null));
     List<RankActivity> ranks = new ArrayList<>();
     List<GpuUse> gpus = new ArrayList<>();
     for (int i = 0; i < 8; i++) {

@@ -18,6 +18,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import stackprint.internal.activity.unwind.CodeNames;
 import stackprint.internal.job.JobRanks;
 import stackprint.internal.job.ProcFiles;
 import stackprint.internal.job.StepRanks;
@@ -41,6 +42,7 @@ public final class ActivitySampler {
    */
   private static final Duration STACK_TIME = Duration.ofSeconds(4);
 
+  private static final Duration COMPILED_STACK_TIME = Duration.ofSeconds(2);
   private static final Duration NATIVE_STACK_TIME = Duration.ofSeconds(8);
   private static final int TOOLS_AT_ONCE = 4;
 
@@ -94,6 +96,15 @@ public final class ActivitySampler {
     List<ProcessSamples> pythons =
         attachable(ranks.stream().filter(rank -> PythonStack.isPython(rank.proc)).toList());
     String pySpy = pythons.isEmpty() ? null : tools.find("py-spy").orElse(null);
+    List<ProcessSamples> compiled =
+        step.members().stream()
+            .filter(StepRanks.Member::mapsMpi)
+            .map(rank -> of(rank.pid()))
+            .filter(rank -> !PythonStack.isPython(rank.proc) && KernelWait.mayAttach(rank.proc))
+            .toList();
+    CodeNames names = tools.codeNames();
+    // These readings use a CPU, so they lie outside the time in which the ranks' use is measured.
+    forEach(compiled, COMPILED_STACK_TIME, rank -> rank.readCompiledStack(names));
     StepCounters first = StepCounters.read(step, now());
     for (int i = 0; i < SAMPLES && !ranks.isEmpty(); i++) {
       Background.pause(Math.max(i == 0 ? 0 : 100, first.millis() + i * APART_MILLIS - now()));
@@ -106,6 +117,7 @@ public final class ActivitySampler {
       }
     }
     StepCounters last = StepCounters.read(step, now());
+    forEach(compiled, COMPILED_STACK_TIME, rank -> rank.readCompiledStack(names));
     if (pySpy != null) {
       List<ProcessSamples> children =
           step.members().stream()
@@ -166,7 +178,7 @@ public final class ActivitySampler {
   }
 
   /** Starts no new read once the time is up, but waits for those that have started. */
-  private static void forEach(
+  static void forEach(
       List<ProcessSamples> processes, Duration time, Consumer<ProcessSamples> read) {
     long end = now() + time.toMillis();
     Semaphore free = new Semaphore(TOOLS_AT_ONCE);

@@ -5,29 +5,34 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import stackprint.internal.job.ProcFiles;
 import stackprint.internal.launch.Background;
 import stackprint.internal.model.activity.ProcessActivity;
 import stackprint.internal.model.activity.ProcessState;
+import stackprint.internal.model.activity.ProgramWait;
 
 /**
  * What the kernel shows of a process's main thread at one moment.
  *
  * @param waitsOn what it sleeps or is blocked on, in words
  * @param file null unless it is blocked on one, and the kernel lets its call be read
+ * @param kind the same wait, as it counts for a program with no peers
  */
-record KernelWait(ProcessState state, @Nullable String waitsOn, @Nullable String file) {
+record KernelWait(
+    ProcessState state, @Nullable String waitsOn, @Nullable String file, ProgramWait kind) {
   static final String ON_A_CONNECTION = "a connection";
 
   private static final int MAX_PATH = 1024;
 
-  private record Kind(Pattern function, ProcessState state, String words) {
-    Kind(String function, ProcessState state, String words) {
-      this(Pattern.compile(function), state, words);
+  private record Kind(Pattern function, ProcessState state, String words, ProgramWait ofProgram) {
+    Kind(String function, ProcessState state, String words, ProgramWait ofProgram) {
+      this(Pattern.compile(function), state, words, ofProgram);
     }
   }
 
@@ -40,18 +45,26 @@ record KernelWait(ProcessState state, @Nullable String waitsOn, @Nullable String
           new Kind(
               "nanosleep|pause|sigsuspend|sigtimedwait",
               ProcessState.SLEEPING,
-              ProcessActivity.ON_A_TIMER),
-          new Kind("futex", ProcessState.SLEEPING, "a lock or a queue"),
-          new Kind("pipe|fifo|wait_for_partner", ProcessState.BLOCKED, "a pipe"),
-          new Kind("locks_|setlk|flock", ProcessState.BLOCKED, "a file lock"),
+              ProcessActivity.ON_A_TIMER,
+              ProgramWait.TIMER),
+          new Kind("futex", ProcessState.SLEEPING, "a lock or a queue", ProgramWait.LOCK),
+          new Kind(
+              "pipe|fifo|wait_for_partner", ProcessState.BLOCKED, "a pipe", ProgramWait.PIPE_READ),
+          new Kind(
+              "locks_|setlk|flock", ProcessState.BLOCKED, "a file lock", ProgramWait.FILE_LOCK),
           new Kind(
               "fuse|request_wait_answer|rpc_|nfs|^cl_|^ll_|^osc_|^mdc_|ldlm|cxiWait|ceph|io_schedule|(folio|page).*(wait|lock)|wait_on_page",
               ProcessState.BLOCKED,
-              "a file system"),
-          new Kind("accept", ProcessState.SLEEPING, ON_A_CONNECTION),
-          new Kind("^do_wait", ProcessState.SLEEPING, "a child"),
-          new Kind("poll|select", ProcessState.SLEEPING, "poll or select"),
-          new Kind("sk_wait|wait_woken|unix_|skb_|connect", ProcessState.SLEEPING, "a socket"));
+              "a file system",
+              ProgramWait.FILE_SYSTEM),
+          new Kind("accept", ProcessState.SLEEPING, ON_A_CONNECTION, ProgramWait.SOCKET),
+          new Kind("^do_wait", ProcessState.SLEEPING, "a child", ProgramWait.CHILD),
+          new Kind("poll|select", ProcessState.SLEEPING, "poll or select", ProgramWait.OTHER),
+          new Kind(
+              "sk_wait|wait_woken|unix_|skb_|connect",
+              ProcessState.SLEEPING,
+              "a socket",
+              ProgramWait.SOCKET));
 
   private static final boolean ARM = System.getProperty("os.arch").equals("aarch64");
 
@@ -84,7 +97,8 @@ record KernelWait(ProcessState state, @Nullable String waitsOn, @Nullable String
               ? ProcessState.GONE
               : state.equals("R") ? ProcessState.RUNNING : ProcessState.STOPPED,
           null,
-          null);
+          null,
+          state.equalsIgnoreCase("T") ? ProgramWait.PAUSED : ProgramWait.OTHER);
     }
     String function = proc.text("wchan");
     Kind kind =
@@ -96,7 +110,8 @@ record KernelWait(ProcessState state, @Nullable String waitsOn, @Nullable String
     return new KernelWait(
         blocked ? ProcessState.BLOCKED : ProcessState.SLEEPING,
         kind != null ? kind.words : blocked ? "a file system or a device" : null,
-        blocked ? fileOfCall(proc) : null);
+        blocked ? fileOfCall(proc) : null,
+        kind != null ? kind.ofProgram : blocked ? ProgramWait.FILE_SYSTEM : ProgramWait.OTHER);
   }
 
   /**
@@ -107,42 +122,56 @@ record KernelWait(ProcessState state, @Nullable String waitsOn, @Nullable String
     return !proc.text("syscall").isEmpty();
   }
 
+  /** The number and arguments of the system call that it is in; empty if it is in none. */
+  static List<Long> call(ProcFiles proc) {
+    String[] words = proc.text("syscall").strip().split(" 0x", -1);
+    return words.length < 7 || !words[0].matches("\\d+")
+        ? List.of()
+        : IntStream.range(0, words.length)
+            .mapToObj(i -> Long.parseUnsignedLong(words[i], i == 0 ? 10 : 16))
+            .toList();
+  }
+
   private static @Nullable String fileOfCall(ProcFiles proc) {
-    String[] call = proc.text("syscall").strip().split(" ", -1);
-    if (call.length < 7 || !call[0].matches("\\d+")) {
+    List<Long> call = call(proc);
+    if (call.isEmpty()) {
       return null;
     }
-    long number = Long.parseLong(call[0]);
-    long first = Long.parseUnsignedLong(call[1].substring(2), 16);
+    long number = call.get(0);
+    long first = call.get(1);
     String file = "";
     if (ON_AN_OPEN_FILE.contains(number)) {
       file = proc.link("fd/" + first);
     } else if (PATH_FIRST.contains(number)) {
       file = textAt(proc, first);
     } else if (PATH_SECOND.contains(number)) {
-      file = textAt(proc, Long.parseUnsignedLong(call[2].substring(2), 16));
+      file = textAt(proc, call.get(2));
       // An empty path means the open file itself.
       file = file.isEmpty() ? proc.link("fd/" + first) : file;
     }
     return file.isEmpty() || file.startsWith("pipe:[") ? null : file;
   }
 
-  /** The path that a blocked call was given. Reading it can block too, behind a page fault. */
   private static String textAt(ProcFiles proc, long address) {
+    String text = new String(bytesAt(proc, address, MAX_PATH), UTF_8);
+    return text.substring(0, Math.max(0, text.indexOf('\0')));
+  }
+
+  /** What a blocked call was given. Reading it can block too, behind a page fault. */
+  static byte[] bytesAt(ProcFiles proc, long address, int most) {
     try {
       return Background.within(
           Duration.ofSeconds(1),
           () -> {
             try (RandomAccessFile memory =
                 new RandomAccessFile(proc.root() + "/" + proc.pid() + "/mem", "r")) {
-              byte[] bytes = new byte[MAX_PATH];
+              byte[] bytes = new byte[most];
               memory.seek(address);
-              String text = new String(bytes, 0, Math.max(0, memory.read(bytes)), UTF_8);
-              return text.substring(0, Math.max(0, text.indexOf('\0')));
+              return Arrays.copyOf(bytes, Math.max(0, memory.read(bytes)));
             }
           });
     } catch (IOException e) {
-      return "";
+      return new byte[0];
     }
   }
 
@@ -156,6 +185,7 @@ record KernelWait(ProcessState state, @Nullable String waitsOn, @Nullable String
       return last;
     }
     boolean slept = samples.stream().allMatch(one -> one.state == ProcessState.SLEEPING);
-    return new KernelWait(slept ? ProcessState.SLEEPING : ProcessState.RUNNING, null, null);
+    return new KernelWait(
+        slept ? ProcessState.SLEEPING : ProcessState.RUNNING, null, null, ProgramWait.OTHER);
   }
 }

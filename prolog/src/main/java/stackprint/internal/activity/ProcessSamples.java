@@ -2,6 +2,9 @@ package stackprint.internal.activity;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import stackprint.internal.activity.unwind.CodeNames;
+import stackprint.internal.activity.unwind.CompiledStack;
 import stackprint.internal.job.ProcFiles;
 import stackprint.internal.model.activity.ProcessActivity;
 import stackprint.internal.model.activity.ProcessState;
@@ -12,6 +15,8 @@ final class ProcessSamples {
   private final List<KernelWait> waits = new ArrayList<>();
   private final List<PythonStack> stacks = new ArrayList<>();
   private final List<NativeStack> nativeStacks = new ArrayList<>();
+  private final List<CompiledStack> compiledStacks = new ArrayList<>();
+  private CompiledStack.Position position = CompiledStack.Position.UNKNOWN;
 
   ProcessSamples(long pid) {
     proc = ProcFiles.of(pid);
@@ -37,6 +42,28 @@ final class ProcessSamples {
     nativeStacks.add(stack);
   }
 
+  /** The second reading gives the position, from the frames that both readings have. */
+  void readCompiledStack(CodeNames names) {
+    add(CompiledStack.read(proc)).ifPresent(steady -> set(steady.position(proc, names)));
+  }
+
+  private synchronized Optional<CompiledStack> add(CompiledStack stack) {
+    compiledStacks.add(stack);
+    return compiledStacks.stream().skip(1).findFirst().map(compiledStacks.get(0)::sharedWith);
+  }
+
+  private synchronized void set(CompiledStack.Position found) {
+    position = found;
+  }
+
+  synchronized CompiledStack.Position position() {
+    return position;
+  }
+
+  synchronized Optional<PythonStack> lastStack() {
+    return stacks.stream().reduce((earlier, later) -> later);
+  }
+
   synchronized boolean hasStack() {
     return !stacks.isEmpty();
   }
@@ -52,7 +79,7 @@ final class ProcessSamples {
   /** One stack shows where the process is. Two are needed to show that it stays there. */
   synchronized ProcessActivity activity() {
     KernelWait wait = kernelWait();
-    PythonStack last = stacks.isEmpty() ? null : stacks.get(stacks.size() - 1);
+    PythonStack last = lastStack().orElse(null);
     boolean moving = stacks.stream().distinct().count() > 1;
     boolean inCollective =
         (stacks.size() > 1 && !moving && stacks.get(0).isInCollective())
@@ -60,14 +87,21 @@ final class ProcessSamples {
                 && nativeStacks.stream().allMatch(NativeStack::isInCollective));
     boolean inBackwardPass =
         last != null && !moving && wait.state() == ProcessState.SLEEPING && last.isInBackwardPass();
+    // Ranks that compute are each somewhere else, and would no longer form a group.
+    CodeNames.Place place =
+        position.mpiCall() != null || wait.state() != ProcessState.RUNNING
+            ? position.place()
+            : null;
     return new ProcessActivity(
         wait.state(),
         inBackwardPass ? ProcessActivity.ON_BACKWARD_PASS : wait.waitsOn(),
         wait.file(),
-        last == null ? null : last.where(),
+        last != null ? last.where() : place != null ? place.words() : null,
         last == null || moving ? List.of() : last.words(),
         nativeStacks.isEmpty() ? List.of() : nativeStacks.get(nativeStacks.size() - 1).functions(),
         moving,
-        inCollective);
+        inCollective,
+        position.mpiCall(),
+        null);
   }
 }

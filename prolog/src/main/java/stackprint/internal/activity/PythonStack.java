@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import stackprint.internal.activity.unwind.CodeNames;
 import stackprint.internal.job.ProcFiles;
 import stackprint.internal.launch.CommandResult;
 import stackprint.internal.model.activity.ProcessActivity;
@@ -39,6 +40,10 @@ record PythonStack(List<Frame> frames) {
       Fields.required(name, "name");
       Fields.required(filename, "filename");
       Fields.required(line, "line");
+    }
+
+    boolean isInLibrary() {
+      return LIBRARY.matcher(filename).find();
     }
 
     String words() {
@@ -92,11 +97,31 @@ record PythonStack(List<Frame> frames) {
 
   /** The innermost function of the user's own, or else the innermost of all. */
   String where() {
+    return usersPlace().map(CodeNames.Place::words).orElse(frames.get(0).words());
+  }
+
+  Optional<CodeNames.Place> usersPlace() {
     return frames.stream()
-        .filter(frame -> !LIBRARY.matcher(frame.filename()).find())
+        .filter(frame -> !frame.isInLibrary())
         .findFirst()
-        .orElse(frames.get(0))
-        .words();
+        .map(frame -> new CodeNames.Place(frame.name(), frame.filename(), frame.line()));
+  }
+
+  /** Whether "function file" matches for a library's frame under the user's innermost one. */
+  boolean hasCalled(Pattern call) {
+    return frames.stream()
+        .takeWhile(Frame::isInLibrary)
+        .anyMatch(frame -> call.matcher(frame.name() + " " + frame.filename()).find());
+  }
+
+  /** Without the frames that a child of multiprocessing has inherited from its parent. */
+  PythonStack sinceFork() {
+    for (int i = 0; i < frames.size(); i++) {
+      if (frames.get(i).name().equals("_bootstrap") && frames.get(i).isInLibrary()) {
+        return new PythonStack(frames.subList(0, i + 1));
+      }
+    }
+    return this;
   }
 
   /**

@@ -4,6 +4,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.stream.Stream;
+import stackprint.internal.activity.unwind.CodeNames;
 import stackprint.internal.config.Config;
 import stackprint.internal.config.NodeKey;
 import stackprint.internal.launch.CommandResult;
@@ -16,6 +17,10 @@ import stackprint.internal.launch.CommandResult;
 public record Tools(String folder) {
   public static Tools configured(Config config) {
     return new Tools(config.path(NodeKey.TOOL_DIR).map(Path::toString).orElse(""));
+  }
+
+  CodeNames codeNames() {
+    return new CodeNames(find("addr2line").or(() -> find("eu-addr2line")).orElse(null));
   }
 
   Optional<String> find(String name) {

@@ -13,12 +13,15 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import stackprint.internal.activity.ActivityRequest;
 import stackprint.internal.activity.ActivitySampler;
+import stackprint.internal.activity.ProgramSampler;
+import stackprint.internal.activity.Tools;
 import stackprint.internal.activity.WatcherNotes;
 import stackprint.internal.job.JobMemory;
 import stackprint.internal.job.JobProcesses;
 import stackprint.internal.job.JobRanks;
 import stackprint.internal.job.LocalStep;
 import stackprint.internal.job.ViewReader;
+import stackprint.internal.job.WholeJob;
 import stackprint.internal.launch.Background;
 import stackprint.internal.launch.FramedRecords;
 import stackprint.internal.launch.UserNamespaces;
@@ -117,8 +120,13 @@ public final class Rank {
             .or(() -> Optional.ofNullable(reply.step()))
             .or(() -> notes.map(WatcherNotes::step))
             .or(job::newestNumberedStep)
-            .map(step -> new ActivitySampler(node, job, step, request))
-            .map(sampler -> sampler.sample(notes.orElse(null), this::loadMpi))
+            .map(
+                step ->
+                    step.equals(WholeJob.STEP)
+                        ? new ProgramSampler(node, job.whole(), new Tools(request.toolDir()))
+                            .sample()
+                        : new ActivitySampler(node, job, step, request)
+                            .sample(notes.orElse(null), this::loadMpi))
             .map(Envelope::of)
             .stream()
             .toList();

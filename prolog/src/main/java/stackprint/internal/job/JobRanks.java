@@ -95,6 +95,11 @@ public final class JobRanks {
         .orElse("");
   }
 
+  /** See {@link WholeJob}. */
+  public StepRanks whole() {
+    return WholeJob.of(this, processes, node);
+  }
+
   /**
    * One step's ranks, of which there may be none.
    *

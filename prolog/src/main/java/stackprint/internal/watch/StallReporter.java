@@ -10,6 +10,8 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import stackprint.internal.activity.ActivityRequest;
+import stackprint.internal.activity.HangPattern;
+import stackprint.internal.activity.ProgramGroups;
 import stackprint.internal.activity.StallJudge;
 import stackprint.internal.activity.StepActivity;
 import stackprint.internal.diagnosis.activity.SlowCause;
@@ -18,6 +20,7 @@ import stackprint.internal.exchange.WatcherRequest;
 import stackprint.internal.job.ProcFiles;
 import stackprint.internal.job.StepRanks;
 import stackprint.internal.launch.CommandResult;
+import stackprint.internal.model.activity.ActivityGroup;
 import stackprint.internal.model.activity.StepHistory;
 import stackprint.internal.model.evidence.Envelope;
 import stackprint.internal.model.evidence.Evidence;
@@ -119,7 +122,7 @@ final class StallReporter {
       events.accept(new Event.MemoryRanOut());
     }
     List<NodeActivity> sampled = StepActivity.in(result.evidence());
-    if (sampled.size() < nodes.size()) {
+    if (sampled.isEmpty() || sampled.size() < nodes.size()) {
       Log.say(
           ticket,
           "only "
@@ -155,7 +158,10 @@ final class StallReporter {
             + " s: "
             + Json.word(verdict));
     boolean culpritKnown =
-        stalled ? verdict == StallJudge.Verdict.HELD_UP : StallJudge.awaited(activity).isPresent();
+        stalled
+            ? verdict == StallJudge.Verdict.HELD_UP
+            : !HangPattern.allInMpi(activity.groups())
+                && (StallJudge.awaited(activity).isPresent() || StallJudge.mostWaitInMpi(activity));
     if (!stalled && !culpritKnown && !StallJudge.allWait(activity)) {
       return false;
     }
@@ -181,6 +187,31 @@ final class StallReporter {
       write(new Messenger(ticket, site).text(report));
     }
     return hasTold();
+  }
+
+  /**
+   * Notes what a job with no ranks is doing. The job is never told, since it may well be working.
+   */
+  void lookAtProgram(StepProgress job) {
+    Stall known = stall;
+    if (hasTold()
+        || (known != null
+            && known.status() == Stall.Status.UNSURE
+            && notedAt > job.lastProgress())) {
+      return;
+    }
+    List<ActivityGroup> groups =
+        ask(job)
+            .map(answers -> ProgramGroups.of(answers.activity().nodes().get(0)))
+            .orElse(List.of());
+    long now = JobWatcher.now();
+    long quiet = (now - job.lastProgress()) / 1000;
+    Log.say(ticket, "its program has been quiet for " + quiet + " s, and its time limit is near");
+    if (!groups.isEmpty()) {
+      notedAt = now;
+      stalledStep = job;
+      stall = job.stall(Stall.Status.UNSURE, quiet, groups, false, now);
+    }
   }
 
   private void keep(Stall changed) {

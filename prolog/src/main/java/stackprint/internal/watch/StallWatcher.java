@@ -64,6 +64,10 @@ final class StallWatcher {
       Collections.synchronizedMap(new LinkedHashMap<>());
 
   private JobRanks job = JobRanks.NONE;
+
+  /** All of a job that has no ranks. It is followed only for the last look before its limit. */
+  private @Nullable StepProgress whole;
+
   private List<Long> writers = List.of();
   private long unreadOutputAt = Long.MAX_VALUE;
   private long deathCheckAt = Long.MAX_VALUE;
@@ -132,7 +136,7 @@ final class StallWatcher {
     for (StepProgress step : live) {
       if (step.isDueForCheck()
           || step.takeLoss(now)
-          || step.takeLastLook(() -> site.slurm().timeLimit(ticket.run().job()))) {
+          || step.takeLastLook(() -> step.hasPeers() ? timeLimit() : Optional.empty())) {
         step.checked();
         if (step.hasPeers()) {
           reporter.checkForStall(step, withFailedTask.contains(step.ranks().name()));
@@ -141,6 +145,24 @@ final class StallWatcher {
         reporter.checkForSlowness(step);
       }
     }
+    followWholeJob(
+        wrote || change.network() || live.stream().anyMatch(step -> step.lastProgress() == now),
+        now);
+  }
+
+  private void followWholeJob(boolean progressed, long now) {
+    StepProgress all = whole;
+    if (all != null && !all.ranks().members().isEmpty()) {
+      // A step that uses a GPU has read it already.
+      all.sample(progressed, now, List::of);
+      if (all.takeLastLook(this::timeLimit)) {
+        reporter.lookAtProgram(all);
+      }
+    }
+  }
+
+  private Optional<Instant> timeLimit() {
+    return site.slurm().timeLimit(ticket.run().job());
   }
 
   private void updateSteps(long now) {
@@ -149,6 +171,11 @@ final class StallWatcher {
       return;
     }
     job = latest;
+    if (whole == null) {
+      whole = new StepProgress(job.whole(), site.stallTiming(), now);
+    } else {
+      whole.update(job.whole(), now);
+    }
     List<Long> inOutput = new ArrayList<>(job.launchers());
     Set<String> names = new LinkedHashSet<>(job.stepNames());
     for (StepProgress step : allSteps()) {

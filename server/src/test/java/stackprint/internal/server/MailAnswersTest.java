@@ -67,7 +67,9 @@ class MailAnswersTest {
             "/private",
             "private",
             stack,
-            stack);
+            stack,
+            null,
+            null);
     return new Stall(
         status,
         START.plusSeconds(60),

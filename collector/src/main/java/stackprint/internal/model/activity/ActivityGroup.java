@@ -14,9 +14,11 @@ import stackprint.internal.model.value.Hostlist;
  * @param ranks such as 0-3,7; null where their numbers are not known
  * @param nodes null for ranks that are gone, if it is not known where they ran
  * @param waiting whether there is positive evidence that they wait for other ranks
- * @param where the innermost Python function that is the user's own
+ * @param where the innermost function that is the user's own
  * @param file what they are blocked on; that of the first, if each has its own
  * @param details all that is known of them, in a phrase
+ * @param mpiCall the call in which compiled ranks stayed, such as MPI_Send
+ * @param program null unless these are no ranks, but the processes of a program with no peers
  */
 public record ActivityGroup(
     @Nullable String ranks,
@@ -28,7 +30,9 @@ public record ActivityGroup(
     @Nullable String file,
     String details,
     List<String> stack,
-    List<String> nativeStack) {
+    List<String> nativeStack,
+    @Nullable String mpiCall,
+    @Nullable ProgramPart program) {
   private static final int LONGEST_LIST = 60;
   private static final int LONGEST_STORED_LIST = 300;
 
@@ -41,6 +45,7 @@ public record ActivityGroup(
     details = Excerpt.safe(Objects.requireNonNullElse(details, ""));
     stack = Fields.list(stack).stream().map(Excerpt::safe).toList();
     nativeStack = Fields.list(nativeStack).stream().map(Excerpt::safe).toList();
+    mpiCall = MpiWait.checked(mpiCall);
     if (ranks != null && !ranks.matches("[\\d,-]+")) {
       throw new BadInput("\"ranks\" is not a list of ranks");
     }
@@ -58,13 +63,18 @@ public record ActivityGroup(
         file,
         details,
         stack,
-        nativeStack);
+        nativeStack,
+        mpiCall,
+        program);
   }
 
   /** Such as "rank 1 on node2", or "128 ranks on gpu[01-16]". */
   public String who() {
     if (state == ProcessState.UNKNOWN && nodes != null) {
       return nodes.within(LONGEST_LIST);
+    }
+    if (program != null) {
+      return program.who(count);
     }
     String on = nodes == null ? "" : " on " + nodes.within(LONGEST_LIST);
     if (ranks == null || ranks.length() > LONGEST_LIST) {
@@ -76,6 +86,9 @@ public record ActivityGroup(
   /** Such as "rank 1 on node2 is sleeping". It names no file and no function. */
   public String summary() {
     String verb = count == 1 ? " is " : " are ";
+    if (program != null) {
+      return who() + verb + program.doing().words();
+    }
     return who()
         + (state == ProcessState.UNKNOWN
             ? " did not answer"
@@ -90,6 +103,17 @@ public record ActivityGroup(
   /** Without the names of the user's files and functions. */
   public ActivityGroup withoutText() {
     return new ActivityGroup(
-        ranks, nodes, count, state, waiting, null, null, "", List.of(), List.of());
+        ranks,
+        nodes,
+        count,
+        state,
+        waiting,
+        null,
+        null,
+        mpiCall == null ? "" : "in " + mpiCall,
+        List.of(),
+        List.of(),
+        mpiCall,
+        program == null ? null : program.withoutText());
   }
 }

@@ -10,11 +10,13 @@ import stackprint.internal.model.input.Fields;
  * What the main thread of one process did over a few samples. No stack holds a variable's value.
  *
  * @param waitsOn what it sleeps or is blocked on, such as "a timer"
- * @param where the innermost Python function that is the user's own, as "load (train.py:22)"
+ * @param where the innermost function that is the user's own, as "load (train.py:22)"
  * @param stack the innermost Python frames; empty if they were not read
  * @param nativeStack the innermost C frames, where a person asked for them
  * @param moving whether its Python stack changed between the samples
  * @param inCollective whether every sample found it in a call that waits for other ranks
+ * @param mpiCall the call in which a compiled rank stayed, such as MPI_Send
+ * @param program null for a rank
  */
 public record ProcessActivity(
     ProcessState state,
@@ -24,7 +26,9 @@ public record ProcessActivity(
     List<String> stack,
     List<String> nativeStack,
     Boolean moving,
-    Boolean inCollective) {
+    Boolean inCollective,
+    @Nullable String mpiCall,
+    @Nullable ProgramPart program) {
   public static final int MOST_FRAMES = 8;
 
   public static final String ON_A_TIMER = "a timer";
@@ -37,6 +41,7 @@ public record ProcessActivity(
     nativeStack = frames(nativeStack);
     moving = Boolean.TRUE.equals(moving);
     inCollective = Boolean.TRUE.equals(inCollective);
+    mpiCall = MpiWait.checked(mpiCall);
   }
 
   private static List<String> frames(List<String> all) {
@@ -45,7 +50,8 @@ public record ProcessActivity(
 
   /** For a process whose state is all that is known. */
   public static ProcessActivity of(ProcessState state) {
-    return new ProcessActivity(state, null, null, null, List.of(), List.of(), false, false);
+    return new ProcessActivity(
+        state, null, null, null, List.of(), List.of(), false, false, null, null);
   }
 
   /** Such as "on a timer, in load (train.py:22)"; empty if only the state is known. */
@@ -54,16 +60,20 @@ public record ProcessActivity(
     if (state == ProcessState.STOPPED) {
       text.add("by SIGSTOP or a debugger");
     }
-    if (file != null || waitsOn != null) {
+    // How MPI sleeps inside a call says nothing.
+    if (file != null || (waitsOn != null && mpiCall == null)) {
       text.add("on " + (file != null ? file : waitsOn));
     }
     if (moving) {
       text.add("moving through its code");
     }
-    if (where != null) {
-      text.add((moving ? "last seen in " : "in ") + where);
+    if (mpiCall != null) {
+      text.add("in " + mpiCall);
     }
-    if (!nativeStack.isEmpty()) {
+    if (where != null) {
+      text.add((mpiCall != null ? "called from " : moving ? "last seen in " : "in ") + where);
+    }
+    if (!nativeStack.isEmpty() && mpiCall == null) {
       text.add("in " + nativeStack.get(0));
     }
     return text.toString();

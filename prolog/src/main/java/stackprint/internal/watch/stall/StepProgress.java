@@ -200,8 +200,7 @@ public final class StepProgress {
 
   /** Returns true once on the step's first node, if the step pauses as its time limit nears. */
   public boolean takeLastLook(Supplier<Optional<Instant>> timeLimit) {
-    return mayNeedLastLook()
-        && lastLook.take(Instant.now(), () -> hasPeers() ? timeLimit.get() : Optional.empty());
+    return mayNeedLastLook() && lastLook.take(Instant.now(), timeLimit);
   }
 
   private synchronized boolean mayNeedLastLook() {

@@ -122,7 +122,9 @@ final class MadeUpFailures {
                 "on " + file + ", in read_shard (data.py:88); GPU 0% busy, memory 0%, 112 W",
                 List.of(
                     "read_shard (data.py:88)", "__iter__ (data.py:41)", "<module> (train.py:207)"),
-                List.of()),
+                List.of(),
+                null,
+                null),
             new ActivityGroup(
                 "0-10,12-" + (8 * allocation.size() - 1),
                 allocation,
@@ -133,7 +135,9 @@ final class MadeUpFailures {
                 null,
                 "in step (train.py:164); GPU 100% busy, memory 0%, 118 W",
                 List.of("step (train.py:164)", "<module> (train.py:209)"),
-                List.of()));
+                List.of(),
+                null,
+                null));
     Duration span = Duration.between(began, seen).dividedBy(48);
     List<Integer> progress =
         IntStream.rangeClosed(1, 48)
