@@ -110,6 +110,18 @@ class StallTest {
   }
 
   @Test
+  void aProgramWithNoPeersIsToldWhereItWasOnlyAfterItsTimeLimit() {
+    try (Nodes nodes = watched(1)) {
+      String script =
+          "/usr/bin/python3 -c 'import threading as t; l = t.Lock(); l.acquire(); l.acquire()'; true";
+      Job job = nodes.submit("ada", "even", nodes.sbatch(script, "--time=1"));
+      assertThat(job.awaitMessage("a lock that is taken twice"))
+          .contains("python3 is waiting for a lock", "in <module> (<string>:1)")
+          .doesNotContain("is stalled");
+    }
+  }
+
+  @Test
   void aDeadlockThatCouldBeHealthyIsShownOnlyOnceTheJobHasEnded() {
     try (Nodes nodes = watched(2)) {
       String script =

@@ -65,6 +65,14 @@ public final class StalledRun {
     return EXPLAINED.contains(cause);
   }
 
+  /** The kind of an answer that says where a job was at its time limit, from its headline. */
+  public static Optional<String> kindAtTheLimit(String headline) {
+    return Stream.<Enum<?>>concat(Stream.of(HangPattern.values()), Stream.of(Kind.values()))
+        .map(Json::word)
+        .filter(kind -> Advice.of(Cause.TIME_LIMIT, kind).get("message").equals(headline))
+        .findFirst();
+  }
+
   /** The stall that never ended, if any. A job that completed has none, whatever was last seen. */
   private static Optional<Stall> lasting(FailedRun run) {
     boolean completed =
@@ -125,9 +133,17 @@ public final class StalledRun {
             : HangPattern.allInMpi(stall.activity())
                 ? Kind.ALL_IN_MPI_AT_THE_LIMIT
                 : Kind.ALL_WAITING_AT_THE_LIMIT;
+    return atTheLimit(
+        limit,
+        HangPattern.of(stall.activity()).map(Json::word).orElse(Json.word(general)),
+        activity);
+  }
+
+  /** The time limit's error, with what the job was last seen doing. */
+  public static FirstError atTheLimit(FirstError limit, String kind, List<Excerpt> activity) {
     return new FirstError(
         limit.cause(),
-        HangPattern.of(stall.activity()).map(Json::word).orElse(Json.word(general)),
+        kind,
         limit.nodes(),
         limit.ranks(),
         limit.everywhere(),

@@ -9,17 +9,19 @@ import org.jspecify.annotations.Nullable;
 import stackprint.internal.failure.StalledRun;
 import stackprint.internal.model.evidence.FirstError;
 import stackprint.internal.model.input.BadInput;
+import stackprint.internal.model.report.Cause;
 import stackprint.internal.model.report.Excerpt;
 import stackprint.internal.model.value.Hostlist;
 import stackprint.internal.text.StallText;
 
 /**
- * Reads back the message in which a watcher told the job of a stall. Without a server, that is the
- * only record of it.
+ * Reads back the message in which a watcher told the job of a stall, or of where it was at its time
+ * limit. Without a server, that is the only record of it.
  */
 final class ToldStall {
   private static final Pattern HEADLINE =
-      Pattern.compile("stackprint: job \\d+( is stalled: | is moving again)");
+      Pattern.compile(
+          "stackprint: job \\d+( is stalled: | is moving again| failed: (it reached its time limit while .*))");
 
   /** Release 0.2.0 labelled these lines with their source, and called a paused rank stopped. */
   private static final Pattern LINE =
@@ -33,13 +35,16 @@ final class ToldStall {
   private final List<Excerpt> lines = new ArrayList<>();
   private Activity.@Nullable Mark toldAt;
   private boolean inMessage;
+  private @Nullable String kindAtTheLimit;
 
   /** Takes a line of any message of Stackprint's. */
   void read(String line, Activity.Mark now) {
     Matcher headline = HEADLINE.matcher(line);
     Matcher activity = LINE.matcher(line);
     if (headline.find()) {
-      inMessage = headline.group(1).equals(StallText.STALLED);
+      kindAtTheLimit =
+          Optional.ofNullable(headline.group(2)).flatMap(StalledRun::kindAtTheLimit).orElse(null);
+      inMessage = kindAtTheLimit != null || headline.group(1).equals(StallText.STALLED);
       toldAt = inMessage ? now : null;
       lines.clear();
     } else if (!line.startsWith("  ")) {
@@ -51,6 +56,12 @@ final class ToldStall {
 
   /** Empty if the output reports no stall, or the job has continued since. */
   Optional<FirstError> error(OutputFile file, Optional<FirstError> printed) {
+    String atTheLimit = kindAtTheLimit;
+    if (atTheLimit != null && toldAt != null && !file.activity.recoveredSince(toldAt)) {
+      return printed
+          .filter(error -> error.cause() == Cause.TIME_LIMIT)
+          .map(limit -> StalledRun.atTheLimit(limit, atTheLimit, lines));
+    }
     Matcher first = GROUP.matcher(lines.isEmpty() ? "" : String.valueOf(lines.get(0).text()));
     if (toldAt == null || file.activity.recoveredSince(toldAt) || !first.lookingAt()) {
       return Optional.empty();

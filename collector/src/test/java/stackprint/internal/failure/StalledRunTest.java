@@ -11,13 +11,19 @@ import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import stackprint.internal.activity.StallJudge;
+import stackprint.internal.activity.StepActivity;
 import stackprint.internal.config.Config;
 import stackprint.internal.diagnosis.Diagnosis;
 import stackprint.internal.model.activity.ActivityGroup;
 import stackprint.internal.model.activity.ProcessState;
+import stackprint.internal.model.activity.ProgramPart;
+import stackprint.internal.model.activity.ProgramWait;
 import stackprint.internal.model.evidence.Evidence;
 import stackprint.internal.model.evidence.FirstError;
+import stackprint.internal.model.evidence.LastOutput;
 import stackprint.internal.model.evidence.Outcome;
 import stackprint.internal.model.evidence.Stall;
 import stackprint.internal.model.report.Cause;
@@ -110,6 +116,120 @@ class StalledRunTest {
     assertThat(failure.evidence().get(0).text()).startsWith("rank 1 on node2 is sleeping");
     assertThat(failure.fix()).contains("more time will not help");
     assertThat(failure(ended(JobState.TIMEOUT)).fix()).startsWith("Ask for more time");
+  }
+
+  private static Stall lastSeen(List<ActivityGroup> groups) {
+    return new Stall(
+        Stall.Status.UNSURE, SINCE, SINCE.plusSeconds(40), groups, false, SINCE, List.of(), null);
+  }
+
+  private static Stall inCalls(String first, String second) {
+    Sampled[] ranks = {
+      Sampled.inCall(0, first), Sampled.inCall(1, second), Sampled.inCall(2, second)
+    };
+    return lastSeen(Sampled.step(ranks).groups());
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "MPI_Send,MPI_Ssend,every rank was in a blocking send",
+    "MPI_Recv,MPI_Probe,every rank was waiting to receive",
+    "MPI_Send,MPI_Waitall,waiting for a message to go through",
+    "MPI_Allreduce,MPI_Sendrecv,a collective that the others had not called",
+    "MPI_Bcast,MPI_Barrier,in different collectives",
+    "MPI_Recv,MPI_Finalize,some ranks had finished",
+    "MPI_Barrier,MPI_Barrier,in the same MPI call",
+    "MPI_Send,MPI_File_write,while all its ranks waited"
+  })
+  void theRanksCallsChooseTheAnswerAtTheTimeLimit(String first, String second, String headline) {
+    Stall stall = inCalls(first, second);
+    for (Stall stored : List.of(stall, stall.withoutText())) {
+      Failure failure = failure(ended(JobState.TIMEOUT), stored);
+      assertThat(failure.cause()).isEqualTo(Cause.TIME_LIMIT);
+      assertThat(failure.message()).contains(headline);
+      assertThat(failure.happened()).contains("in " + first, "in " + second);
+    }
+  }
+
+  @Test
+  void ranksInMpiCallsDoNotCountAsStalledForThat() {
+    StepActivity all =
+        Sampled.step(
+            Sampled.inCall(0, "MPI_Send"),
+            Sampled.inCall(1, "MPI_Send"),
+            Sampled.inCall(2, "MPI_Send"));
+    StepActivity most =
+        Sampled.step(
+            Sampled.inCall(0, "MPI_Recv"), Sampled.inMpi(1, 0), Sampled.inCall(2, "MPI_Recv"));
+    StepActivity one =
+        Sampled.step(Sampled.inCall(0, "MPI_Recv"), Sampled.inMpi(1, 0), Sampled.inMpi(2, 0));
+    assertThat(List.of(all, most, one))
+        .allMatch(step -> StallJudge.of(step, 300, false) == StallJudge.Verdict.NOT_STALLED);
+    assertThat(List.of(all, most, one))
+        .map(StallJudge::allWait)
+        .containsExactly(true, false, false);
+    assertThat(List.of(all, most, one))
+        .map(StallJudge::mostWaitInMpi)
+        .containsExactly(false, true, false);
+    assertThat(most.groups().get(0).ranks()).isEqualTo("1");
+  }
+
+  private static Stall ofProgram(ProgramWait wait) {
+    ProgramPart part = new ProgramPart(wait, false, "python3", null, null);
+    return lastSeen(
+        List.of(
+            new ActivityGroup(
+                null,
+                Hostlist.of("node1"),
+                1,
+                ProcessState.SLEEPING,
+                false,
+                null,
+                null,
+                "in ask (a.py:3)",
+                List.of(),
+                List.of(),
+                null,
+                part)));
+  }
+
+  @ParameterizedTest
+  @EnumSource(ProgramWait.class)
+  void whereAProgramWasCountsOnlyAfterATimeoutAndIsReadBack(ProgramWait wait) throws IOException {
+    Failure failure = failure(ended(JobState.TIMEOUT), ofProgram(wait));
+    assertThat(failure.message()).startsWith("it reached its time limit while ");
+    assertThat(failure(ended(JobState.RUNNING), ofProgram(wait))).isNull();
+    assertThat(failure(ended(JobState.CANCELLED), ofProgram(wait)))
+        .isEqualTo(failure(ended(JobState.CANCELLED)));
+
+    String text =
+        "slurmstepd: error: *** JOB 7 ON node1 CANCELLED AT 2026-03-01T11:00:00 DUE TO TIME LIMIT ***\n"
+            + ReportText.of(Report.ofNothing().failedBy(failure)).headed("job 7").text();
+    JobOutput output = new JobOutput(List.of("out"));
+    output.read("out", new ByteArrayInputStream(text.getBytes(UTF_8)));
+    Failure again = failure(ended(JobState.TIMEOUT), output.firstError(true).orElseThrow());
+    assertThat(again.fix()).isEqualTo(failure.fix());
+    assertThat(again.evidence().get(0).text())
+        .isEqualTo("python3 is " + wait.words() + ": in ask (a.py:3)");
+  }
+
+  @Test
+  void aProgramThatPrintedAfterTheLastLookWasNotStuck() {
+    Outcome timedOut =
+        new Outcome(
+            ended(JobState.TIMEOUT).run(),
+            SINCE,
+            "train",
+            JobState.TIMEOUT,
+            null,
+            SINCE.plusSeconds(60),
+            null,
+            null,
+            null);
+    assertThat(failure(timedOut, ofProgram(ProgramWait.TIMER), new LastOutput(55L)).message())
+        .endsWith("sleeping");
+    assertThat(failure(timedOut, ofProgram(ProgramWait.TIMER), new LastOutput(5L)).message())
+        .isEqualTo("it reached its time limit");
   }
 
   private static Optional<FirstError> readBack(String after) throws IOException {

@@ -42,7 +42,7 @@ public final class ActivitySampler {
    */
   private static final Duration STACK_TIME = Duration.ofSeconds(4);
 
-  private static final Duration COMPILED_STACK_TIME = Duration.ofSeconds(2);
+  private static final Duration COMPILED_STACK_TIME = Duration.ofSeconds(3);
   private static final Duration NATIVE_STACK_TIME = Duration.ofSeconds(8);
   private static final int TOOLS_AT_ONCE = 4;
 

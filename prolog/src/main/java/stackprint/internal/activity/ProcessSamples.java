@@ -3,6 +3,7 @@ package stackprint.internal.activity;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import stackprint.internal.activity.unwind.CodeNames;
 import stackprint.internal.activity.unwind.CompiledStack;
 import stackprint.internal.job.ProcFiles;
@@ -15,8 +16,8 @@ final class ProcessSamples {
   private final List<KernelWait> waits = new ArrayList<>();
   private final List<PythonStack> stacks = new ArrayList<>();
   private final List<NativeStack> nativeStacks = new ArrayList<>();
-  private final List<CompiledStack> compiledStacks = new ArrayList<>();
-  private CompiledStack.Position position = CompiledStack.Position.UNKNOWN;
+  private volatile @Nullable CompiledStack firstCompiledStack;
+  private volatile CompiledStack.Position position = CompiledStack.Position.UNKNOWN;
 
   ProcessSamples(long pid) {
     proc = ProcFiles.of(pid);
@@ -44,19 +45,15 @@ final class ProcessSamples {
 
   /** The second reading gives the position, from the frames that both readings have. */
   void readCompiledStack(CodeNames names) {
-    add(CompiledStack.read(proc)).ifPresent(steady -> set(steady.position(proc, names)));
+    CompiledStack first = firstCompiledStack;
+    if (first == null) {
+      firstCompiledStack = CompiledStack.read(proc);
+    } else if (!first.frames().isEmpty()) {
+      position = first.sharedWith(CompiledStack.read(proc)).position(proc, names);
+    }
   }
 
-  private synchronized Optional<CompiledStack> add(CompiledStack stack) {
-    compiledStacks.add(stack);
-    return compiledStacks.stream().skip(1).findFirst().map(compiledStacks.get(0)::sharedWith);
-  }
-
-  private synchronized void set(CompiledStack.Position found) {
-    position = found;
-  }
-
-  synchronized CompiledStack.Position position() {
+  CompiledStack.Position position() {
     return position;
   }
 

@@ -31,7 +31,6 @@ import stackprint.internal.model.value.Paths;
 public final class ProgramSampler {
   private static final int SAMPLES = 5;
   private static final long APART_MILLIS = 250;
-  private static final int MOST_PROCESSES = 256;
 
   /** A loop that sleeps between its tries uses less of a CPU than this. */
   private static final int COMPUTING_PERCENT = 50;
@@ -76,7 +75,6 @@ public final class ProgramSampler {
     this.tools = tools;
     job.members().stream()
         .flatMap(one -> Stream.concat(Stream.of(one.pid()), one.children().stream()))
-        .limit(MOST_PROCESSES)
         .forEach(pid -> all.put(pid, new Sampled(pid)));
   }
 
@@ -120,7 +118,8 @@ public final class ProgramSampler {
 
   /**
    * A program that computes counts before one that waits, and tee or a later command of a pipeline
-   * counts last. Among equals the newest counts, since a script starts its monitors first.
+   * counts last. Among equals the newest counts, since a script starts its monitors first. Of a
+   * pipeline whose commands all read, the first counts.
    */
   private List<Sampled> mainProgram() {
     List<Sampled> real = all.values().stream().filter(one -> !isHelper(one)).toList();

@@ -15,6 +15,11 @@ public final class WholeJob {
   /** No real step has this name. */
   public static final String STEP = "whole-job";
 
+  /** A larger job is a task farm, in which no one program speaks for all. */
+  private static final int MOST_PROCESSES = 256;
+
+  private static final int MOST_STEPS = 8;
+
   private WholeJob() {}
 
   /** It has no members if the job has several ranks, or may be at work on another node. */
@@ -25,7 +30,9 @@ public final class WholeJob {
             .collect(
                 Collectors.toMap(JobProcess::pid, one -> one, (a, b) -> a, LinkedHashMap::new));
     Map<Long, List<Long>> families = new LinkedHashMap<>();
-    if (job.batchScript().isPresent()
+    if (processes.size() <= MOST_PROCESSES
+        && job.stepNames().size() <= MOST_STEPS
+        && job.batchScript().isPresent()
         && runsOnlySingleTasksHere(job.sruns(), processes, own)
         && !job.hasStepOfSeveralRanks()) {
       for (JobProcess process : own.values()) {

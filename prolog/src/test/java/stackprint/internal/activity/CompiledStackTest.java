@@ -8,7 +8,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Consumer;
@@ -18,6 +17,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import stackprint.internal.activity.unwind.CodeNames;
 import stackprint.internal.activity.unwind.CompiledStack;
 import stackprint.internal.job.ProcFiles;
+import stackprint.testing.Conda;
 import stackprint.testing.Needs;
 import stackprint.testing.Shell;
 
@@ -27,17 +27,16 @@ class CompiledStackTest {
 
   @ParameterizedTest
   @CsvSource({
-    "openmpi, c, -g -O0, send, MPI_Send, edges (calls.c:25)",
-    "openmpi, c, -g -O2, allreduce, MPI_Allreduce, total_mass (calls.c:31)",
+    "openmpi, c, -g -O0, send, MPI_Send, edges (calls.c:24)",
+    "openmpi, c, -g -O2, allreduce, MPI_Allreduce, total_mass (calls.c:30)",
     "openmpi, c, -O2 -no-pie -fno-plt, xchange, MPI_Sendrecv, main",
     "openmpi, c, -O2 -s -fcf-protection -z ibtplt, receive, MPI_Recv,",
-    "openmpi, c, -g -O2, finalize, MPI_Finalize, main (calls.c:62)",
+    "openmpi, c, -g -O2, finalize, MPI_Finalize, main (calls.c:60)",
     "openmpi, mpi, -g -O0, send, MPI_Send, edges (calls.f90:9)",
     "openmpi, mpi_f08, -O2, allreduce, MPI_Allreduce, the main program",
-    "mpich, c, -g -O2, send, MPI_Send, edges (calls.c:25)",
-    "mpich, c, -g -O0, receive, MPI_Recv, main (calls.c:57)",
+    "mpich, c, -g -O2, send, MPI_Send, edges (calls.c:24)",
+    "mpich, c, -g -O0, receive, MPI_Recv, main (calls.c:55)",
     "mpich, mpi, -g -O2, send, MPI_Send, edges (calls.f90:9)",
-    // MORE
   })
   void aRanksCallAndItsCallerAreNamed(
       String mpi, String language, String flags, String scene, String call, String caller)
@@ -62,7 +61,6 @@ class CompiledStackTest {
     "openmpi, -O2, loop, main,",
     "openmpi, -O0, compute, compute, compute",
     "mpich, -O2, pause, pause, main",
-    // QUIET
   })
   void aRankThatHasLeftMpiIsInNoCall(
       String mpi, String flags, String scene, String innermost, String place) throws IOException {
@@ -108,16 +106,17 @@ class CompiledStackTest {
       String source = new String(in.readAllBytes(), UTF_8).replace("MODULE", language);
       Files.writeString(folder.resolve(name), source);
     }
-    String compiler = Needs.program((language.equals("c") ? "mpicc." : "mpif90.") + mpi).toString();
-    List<String> build = new ArrayList<>(List.of(compiler, name, "-o", "calls"));
-    build.addAll(List.of(flags.split(" ")));
-    ProcessBuilder compile = new ProcessBuilder(build).directory(folder.toFile());
-    if (!language.equals("c")) {
-      String fortran = Needs.program("gfortran-12").toString();
-      compile.environment().put("OMPI_FC", fortran);
-      compile.environment().put("MPICH_FC", fortran);
-    }
-    Shell.run(compile).ok();
+    boolean fortran = !language.equals("c");
+    String compiler = fortran ? Needs.program("gfortran-12").toString() : "gcc";
+    // Debian's mpich package has no headers. All releases of MPICH share one binary interface.
+    String build =
+        mpi.equals("openmpi")
+            ? Needs.program(fortran ? "mpif90.openmpi" : "mpicc.openmpi") + " " + name
+            : "%s %s -I%s/include -l:libmpichfort.so.12 -l:libmpich.so.12"
+                .formatted(compiler, name, Conda.alone("mpich=4.2.3=h1a8bee6_104"));
+    ProcessBuilder compile = new ProcessBuilder((build + " -o calls " + flags).split(" "));
+    compile.environment().put("OMPI_FC", compiler);
+    Shell.run(compile.directory(folder.toFile())).ok();
     String options = mpi.equals("openmpi") ? " --allow-run-as-root --oversubscribe" : "";
     ProcessBuilder launch =
         new ProcessBuilder(("mpirun." + mpi + options + " -np 2 ./calls " + scene).split(" "));

@@ -70,6 +70,25 @@ class JobProcessesTest {
     assertThat(job.ranks().hasStepOfSeveralRanks()).isEqualTo(tasks == 2);
   }
 
+  @ParameterizedTest
+  @ValueSource(ints = {0, 1, 2})
+  void theWholeJobIsFollowedOnlyIfItsSrunHasOneTaskAndThatIsHere(int tasksHere) {
+    String batch = V2.replace("step_3", "step_batch");
+    String plain = "/usr/lib/libtinfo.so.6";
+    ProcTree proc =
+        proc().add(40, 1, ProcTree.USER, "slurm_script", batch, plain, "SLURM_PROCID=0");
+    proc.add(41, 40, ProcTree.USER, "srun", batch, plain)
+        .add(42, 41, ProcTree.USER, "srun", batch, plain);
+    for (int i = 0; i < tasksHere; i++) {
+      proc.add(50 + i, 1, ProcTree.USER, "solver", V2, plain, "SLURM_STEP_NUM_TASKS=" + tasksHere);
+    }
+    JobProcesses job = proc.job("gpu01");
+    job.look();
+    assertThat(job.ranks().whole().members())
+        .map(StepRanks.Member::pid)
+        .isEqualTo(tasksHere == 1 ? List.of(40L, 50L) : List.of());
+  }
+
   @Test
   void aUsersProcessCannotPassForSlurmstepd() {
     assertThat(

@@ -47,7 +47,7 @@ public record CompiledStack(List<Long> frames) {
     public static final Position UNKNOWN = new Position(null, null);
   }
 
-  /** It takes from 30 ms to half a second. */
+  /** It takes from 30 ms to a second. */
   public static CompiledStack read(ProcFiles proc) {
     try {
       return new CompiledStack(

@@ -18,13 +18,21 @@ import stackprint.internal.probe.files.Unreadable;
  * between two copies.
  */
 final class LiveStack {
-  private static final int MOST_COPIES = 100;
-  private static final int APART_MILLIS = 3;
+  /**
+   * MPICH over UCX spends most of its time in one call, so few copies differ in a return address.
+   */
+  private static final int MOST_COPIES = 600;
+
+  /** A loop that leaves its stack alone for so many copies calls no function. */
+  private static final int MOST_EQUAL_COPIES = 100;
+
+  private static final int LEAST_COPIES = 25;
+  private static final int APART_MILLIS = 1;
 
   /** A thread must be found this often, since once could be in passing. */
   private static final int LEAST_FINDS = 2;
 
-  private static final int ENOUGH_FINDS = 8;
+  private static final int ENOUGH_FINDS = 6;
   private static final int MOST_STARTS_A_COPY = 32;
 
   /** Of a larger stack, this much is watched at each end. */
@@ -60,7 +68,8 @@ final class LiveStack {
     List<List<Long>> found = new ArrayList<>();
     List<Copy> earlier = List.of();
     int finds = 0;
-    for (int i = 0; i < MOST_COPIES && finds < ENOUGH_FINDS; i++) {
+    int limit = MOST_EQUAL_COPIES;
+    for (int i = 0; i < limit && (finds < ENOUGH_FINDS || i < LEAST_COPIES); i++) {
       Background.pause(APART_MILLIS);
       String call = proc.text("syscall");
       List<Copy> copies = copy();
@@ -72,6 +81,7 @@ final class LiveStack {
         long instruction = Long.parseUnsignedLong(words[words.length - 1], 16);
         unwinder.from(instruction, sp, wordsOf(copies)).ifPresent(found::add);
       } else {
+        limit = earlier.isEmpty() || earlier.equals(copies) ? limit : MOST_COPIES;
         for (int part = 0; part < earlier.size(); part++) {
           found.addAll(fromChanges(earlier.get(part), copies.get(part), wordsOf(copies)));
         }
@@ -86,8 +96,10 @@ final class LiveStack {
       throws Unreadable {
     List<List<Long>> found = new ArrayList<>();
     int starts = 0;
+    int lowestChange = now.bytes.mismatch(then.bytes);
     long top = now.start + now.bytes.limit() - 8;
-    for (long at = top; at >= now.start && starts < MOST_STARTS_A_COPY; at -= 8) {
+    long bottom = lowestChange < 0 ? top + 8 : now.start + lowestChange / 8 * 8;
+    for (long at = top; at >= bottom && starts < MOST_STARTS_A_COPY; at -= 8) {
       long word = now.word(at);
       if (word != then.word(at) && calls.followsCall(word)) {
         starts++;

@@ -13,7 +13,7 @@ final class Unwinder {
   private static final int MOST_FRAMES = 256;
 
   /** How far above the stack pointer a frame pointer is sought. */
-  private static final int LARGEST_FRAME = 16 << 10;
+  private static final int LARGEST_FRAME = 64 << 10;
 
   private static final long UNKNOWN = 0;
 
