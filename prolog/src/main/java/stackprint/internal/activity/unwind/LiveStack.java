@@ -98,7 +98,7 @@ final class LiveStack {
     int starts = 0;
     int lowestChange = now.bytes.mismatch(then.bytes);
     long top = now.start + now.bytes.limit() - 8;
-    long bottom = lowestChange < 0 ? top + 8 : now.start + lowestChange / 8 * 8;
+    long bottom = lowestChange < 0 ? top + 8 : now.start + lowestChange / 8 * 8L;
     for (long at = top; at >= bottom && starts < MOST_STARTS_A_COPY; at -= 8) {
       long word = now.word(at);
       if (word != then.word(at) && calls.followsCall(word)) {
