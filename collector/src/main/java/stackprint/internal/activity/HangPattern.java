@@ -28,6 +28,7 @@ public enum HangPattern {
   STUCK_ON_CHILD,
   STUCK_ON_POOL,
   STUCK_ON_LOCK,
+  STUCK_ON_THREAD,
   STUCK_ON_FILE_LOCK,
   STUCK_READING_PIPE,
   STUCK_WRITING_PIPE,
@@ -84,6 +85,8 @@ public enum HangPattern {
       return JOINED_BEFORE_READING;
     } else if (first == ProgramWait.CHILD && children.contains(ProgramWait.PIPE_WRITE)) {
       return CHILD_OUTPUT_UNREAD;
+    } else if (first == ProgramWait.POOL && children.isEmpty()) {
+      return STUCK_ON_THREAD;
     }
     // An idle worker waits on a lock or a pipe too, which says nothing unless it is being joined.
     return ofProcess(
@@ -102,6 +105,7 @@ public enum HangPattern {
       case CHILD -> STUCK_ON_CHILD;
       case POOL -> STUCK_ON_POOL;
       case LOCK -> STUCK_ON_LOCK;
+      case THREAD -> STUCK_ON_THREAD;
       case FILE_LOCK -> STUCK_ON_FILE_LOCK;
       case PIPE_READ -> STUCK_READING_PIPE;
       case PIPE_WRITE, QUEUE_WRITE -> STUCK_WRITING_PIPE;

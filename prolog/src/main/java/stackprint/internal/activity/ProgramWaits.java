@@ -35,6 +35,10 @@ final class ProgramWaits {
 
   private static final Pattern FLUSHES_QUEUE = Pattern.compile("^_finalize_join .*/queues\\.py$");
 
+  /** A two-way multiprocessing.Pipe is a pair of sockets. */
+  private static final Pattern CONNECTION =
+      Pattern.compile("^(recv|poll|wait) .*/multiprocessing/connection\\.py$");
+
   private ProgramWaits() {}
 
   /** At this moment. */
@@ -45,13 +49,15 @@ final class ProgramWaits {
       return ProgramWait.COMPUTING;
     }
     ProgramWait main = ofMainThread(proc, wait);
-    // A process cannot end until its queue's feeder thread has written everything.
-    return main == ProgramWait.LOCK
-            && PythonStack.isPython(proc)
-            && threads.stream()
-                .anyMatch(id -> proc.text("task/" + id + "/wchan").contains("pipe_write"))
-        ? ProgramWait.QUEUE_WRITE
-        : main;
+    if (main != ProgramWait.LOCK) {
+      return main;
+    }
+    List<String> waits = threads.stream().map(id -> proc.text("task/" + id + "/wchan")).toList();
+    if (PythonStack.isPython(proc) && waits.stream().anyMatch(one -> one.contains("pipe_write"))) {
+      // A process cannot end until its queue's feeder thread has written everything.
+      return ProgramWait.QUEUE_WRITE;
+    }
+    return waits.stream().allMatch(one -> one.contains("futex")) ? main : ProgramWait.THREAD;
   }
 
   private static ProgramWait ofMainThread(ProcFiles proc, KernelWait wait) {
@@ -93,8 +99,9 @@ final class ProgramWaits {
 
   /** Python's library waits for children and pools with locks, pipes and timers. */
   static ProgramWait refined(ProgramWait wait, PythonStack stack) {
-    if (!List.of(ProgramWait.LOCK, ProgramWait.PIPE_READ, ProgramWait.TIMER, ProgramWait.CHILD)
-        .contains(wait)) {
+    if (wait == ProgramWait.SOCKET && stack.hasCalled(CONNECTION)) {
+      return ProgramWait.PIPE_READ;
+    } else if (!wait.dependsOnAnother() && wait != ProgramWait.TIMER) {
       return wait;
     } else if (stack.hasCalled(FLUSHES_QUEUE)) {
       return ProgramWait.QUEUE_WRITE;

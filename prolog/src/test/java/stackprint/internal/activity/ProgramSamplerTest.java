@@ -78,6 +78,11 @@ class ProgramSamplerTest {
             "(python3) holds the lock",
             "for f in open('f', 'w'), open('f', 'w'): fcntl.flock(f, fcntl.LOCK_EX)"),
         Arguments.of(HangPattern.STUCK_READING_PIPE, "(a.py:2)", "mp.Queue().get()"),
+        Arguments.of(HangPattern.STUCK_READING_PIPE, "(a.py:2)", "a, b = mp.Pipe(); a.recv()"),
+        Arguments.of(
+            HangPattern.STUCK_ON_THREAD,
+            "another of its threads",
+            "t = threading.Thread(target=time.sleep, args=(999,)); t.start(); t.join()"),
         Arguments.of(HangPattern.STUCK_ON_STDIN, "at `input()`", "input()"),
         Arguments.of(
             HangPattern.STUCK_ON_SOCKET,
@@ -106,8 +111,11 @@ class ProgramSamplerTest {
         Files.createFile(Files.createDirectory(folder.resolve("data")).resolve(".index.lock"));
     Files.setLastModifiedTime(lock, FileTime.from(Instant.now().minus(Duration.ofHours(73))));
     startPython(code);
-    List<ActivityGroup> groups = Eventually.get(this::sample, seen -> text(seen).contains(words));
-    assertThat(HangPattern.of(groups)).contains(pattern);
+    List<ActivityGroup> groups =
+        Eventually.get(
+            this::sample,
+            seen ->
+                text(seen).contains(words) && HangPattern.of(seen).equals(Optional.of(pattern)));
     List<ActivityGroup> bare = groups.stream().map(ActivityGroup::withoutText).toList();
     assertThat(HangPattern.of(bare)).contains(pattern);
     assertThat(Json.write(bare)).doesNotContain("a.py", "python3", "index", "(");

@@ -1,5 +1,7 @@
 package stackprint.internal.model.activity;
 
+import java.util.EnumSet;
+
 /** What a process of a program with no peers is doing. The history stores these names. */
 public enum ProgramWait {
   COMPUTING("computing"),
@@ -10,6 +12,8 @@ public enum ProgramWait {
   /** Python's multiprocessing.Pool, or an executor. */
   POOL("waiting for the results of a pool"),
   LOCK("waiting for a lock, a queue or a thread"),
+  /** As for a lock, but another of its threads waits for something else, and may end the wait. */
+  THREAD("waiting for another of its threads"),
   FILE_LOCK("waiting for a file lock"),
   PIPE_READ("waiting to read from a pipe or queue"),
   PIPE_WRITE("blocked writing to a full pipe"),
@@ -30,7 +34,7 @@ public enum ProgramWait {
 
   /** Whether the cause is likely to lie with another of the program's processes. */
   public boolean dependsOnAnother() {
-    return this == CHILD || this == POOL || this == LOCK || this == PIPE_READ || this == OTHER;
+    return EnumSet.of(CHILD, POOL, LOCK, THREAD, PIPE_READ, OTHER).contains(this);
   }
 
   /** What follows "it is". */
