@@ -19,6 +19,7 @@ import stackprint.internal.exchange.ExchangeResult;
 import stackprint.internal.exchange.WatcherRequest;
 import stackprint.internal.job.ProcFiles;
 import stackprint.internal.job.StepRanks;
+import stackprint.internal.job.WholeJob;
 import stackprint.internal.launch.CommandResult;
 import stackprint.internal.model.activity.ActivityGroup;
 import stackprint.internal.model.activity.StepHistory;
@@ -48,6 +49,9 @@ final class StallReporter {
 
   /** A message of our own reaches the job's output within this time. */
   private static final long ECHO_MILLIS = 3000;
+
+  /** Slurm can take this long to end a job that has reached its time limit. */
+  private static final long ENDING_MILLIS = 60_000;
 
   private final Ticket ticket;
   private final WatcherConfig site;
@@ -206,7 +210,12 @@ final class StallReporter {
             .orElse(List.of());
     long now = JobWatcher.now();
     long quiet = (now - job.lastProgress()) / 1000;
-    Log.say(ticket, "its program has been quiet for " + quiet + " s, and its time limit is near");
+    Log.say(
+        ticket,
+        "its program has been quiet for "
+            + quiet
+            + " s: "
+            + HangPattern.of(groups).map(Json::word).orElse("not stuck"));
     if (!groups.isEmpty()) {
       notedAt = now;
       stalledStep = job;
@@ -312,9 +321,11 @@ final class StallReporter {
     StepProgress step = stalledStep;
     if (known != null && known.status() == Stall.Status.UNSURE) {
       // The ranks' final output counts as progress too.
-      if (step == null
-          || !step.wasQuietBetween(
-              notedAt, JobWatcher.now() - site.stallTiming().limitMillis() / 5)) {
+      long ending =
+          step != null && step.ranks().name().equals(WholeJob.STEP)
+              ? ENDING_MILLIS
+              : site.stallTiming().limitMillis() / 5;
+      if (step == null || !step.wasQuietBetween(notedAt, JobWatcher.now() - ending)) {
         stall = null;
       } else {
         keep(known);
