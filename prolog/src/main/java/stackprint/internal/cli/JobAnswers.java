@@ -109,8 +109,9 @@ final class JobAnswers {
     Failure failure = known == null ? null : known.failure();
     boolean quoted =
         failure != null
-            && failure.evidence().stream()
-                .anyMatch(line -> line.text() != null || PlacedEvent.isQuotedBy(line));
+            && (failure.evidence().stream().anyMatch(PlacedEvent::isQuotedBy)
+                || (!failure.evidence().isEmpty()
+                    && failure.evidence().stream().allMatch(line -> line.text() != null)));
     // The output may say why a stalled job has lost a rank.
     boolean stalled = failure != null && failure.stalledSince() != null;
     if (known != null && (job == null || (quoted && !stalled))) {
