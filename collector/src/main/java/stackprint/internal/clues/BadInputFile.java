@@ -44,7 +44,12 @@ final class BadInputFile {
     }
     return switch (scene.error().kind()) {
       case "damaged-file" -> look.first(file -> look.wrongContent(file).or(() -> look.cut(file)));
-      case "bad-input", "weights-only" -> look.first(look::wrongContent);
+      // A file that is empty or in another format stops a JSON parser at its start.
+      case "bad-input", "weights-only" ->
+          scene.inMessage("\\(char [1-9]\\d").isPresent()
+                  || scene.inMessage("JSONDecodeError: (?!Expecting value)").isPresent()
+              ? Optional.empty()
+              : look.first(look::wrongContent);
       case "divided-by-zero", "empty-data" -> look.first(look::empty);
       case "return-in-name", "line-ends", "no-interpreter" -> look.withReturns();
       case "wrong-encoding" -> look.first(look::undecodable);
@@ -193,19 +198,23 @@ final class BadInputFile {
 
   /** Why a table seems to lack a column. */
   private Optional<Clue> column(Path file, String key) {
-    if (!Disk.name(file).matches("(?i).*\\.(?:csv|tsv|txt|dat)")) {
+    String source = Inputs.source(scene);
+    if (!Disk.name(file).matches("(?i).*\\.(?:csv|tsv|txt|dat)")
+        || !source.matches("(?s).*(?:DictReader|read_csv|read_table).*")) {
       return Optional.empty();
     }
     String header = Disk.text(file, HEAD_BYTES).lines().findFirst().orElse("").replace("\"", "");
     List<String> names = List.of(header.split("[,;\t]"));
     String shown = scene.shown(file);
     if (names.contains(MARK + key)) {
-      return Clue.of(
-          Kind.BYTE_ORDER_MARK, shown + " starts with an invisible mark, just before " + key);
+      // pandas drops the mark by itself.
+      return source.contains("DictReader") && !source.matches("(?is).*utf.8.sig.*")
+          ? Clue.of(
+              Kind.BYTE_ORDER_MARK, shown + " starts with an invisible mark, just before " + key)
+          : Optional.empty();
     } else if (names.contains(key)) {
       boolean told =
-          Inputs.source(scene)
-              .matches("(?s).*(?:sep|delimiter|dialect) *=.*|.*read_table.*|.*split\\(.*");
+          source.matches("(?s).*(?:sep|delimiter|dialect) *=.*|.*read_table.*|.*split\\(.*");
       return header.contains(",") || names.size() == 1 || told
           ? Optional.empty()
           : Clue.of(
@@ -214,6 +223,8 @@ final class BadInputFile {
                   .formatted(shown, header.contains(";") ? "semicolons" : "tabs"));
     }
     return Spelling.nearest(key, names)
+        // A name that differs in its number is another column, or is data.
+        .filter(name -> name.replaceAll("\\D", "").equals(key.replaceAll("\\D", "")))
         .filter(name -> name.strip().equalsIgnoreCase(key) || key.length() > 4)
         .flatMap(
             name ->

@@ -5,6 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import stackprint.internal.clues.Clue.Kind;
 import stackprint.internal.model.evidence.FirstError;
 
@@ -17,27 +18,30 @@ public final class Clues {
     Optional<Clue> in(Scene scene) throws IOException;
   }
 
-  /** A mistake in the script comes first, since it also explains a path that is missing. */
-  private static final List<Look> LOOKS =
+  /** These come first, since a mistake in the script also explains a path that is missing. */
+  private static final List<Look> AT_THE_SCRIPT =
+      List.of(ScriptMistakes::in, Requests::in, SilentEnd::in, EmptyVariables::in);
+
+  /** These need the job to have seen the same paths as this process does. */
+  private static final List<Look> AT_PATHS =
       List.of(
-          ScriptMistakes::in,
-          Requests::in,
-          SilentEnd::in,
-          EmptyVariables::in,
           MissingPackage::in,
+          ScriptMistakes::shortBashrc,
           MissingProgram::in,
           OtherCopy::in,
           MissingPath::in,
-          DeniedPath::in,
-          FullDisk::in,
-          BadInputFile::in,
-          CrashedLine::in);
+          DeniedPath::in);
+
+  private static final List<Look> AT_CONTENTS =
+      List.of(FullDisk::in, BadInputFile::in, CrashedLine::in);
 
   private Clues() {}
 
   /** The error with the first clue that is found, or else as it is. */
   public static FirstError explain(Scene scene) throws IOException {
-    for (Look look : LOOKS) {
+    List<Look> atPaths = scene.mayBeInContainer() ? List.of() : AT_PATHS;
+    for (Look look :
+        Stream.of(AT_THE_SCRIPT, atPaths, AT_CONTENTS).flatMap(List::stream).toList()) {
       Optional<Clue> clue = look.in(scene);
       if (clue.isPresent()) {
         return clue.get().addedTo(scene.error());

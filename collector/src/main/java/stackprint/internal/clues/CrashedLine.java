@@ -20,6 +20,8 @@ final class CrashedLine {
 
   private static final int SOURCE_BYTES = 2 << 20;
 
+  private static final int LONGEST_LINE = 300;
+
   private CrashedLine() {}
 
   static Optional<Clue> in(Scene scene) throws IOException {
@@ -40,17 +42,20 @@ final class CrashedLine {
     }
     String code =
         Disk.text(source, SOURCE_BYTES).lines().skip(number - 1L).findFirst().orElse("").strip();
-    if (code.isEmpty()) {
+    if (code.isEmpty() || code.length() > LONGEST_LINE) {
       return Optional.empty();
     }
     String quoted = "that line is: " + code;
     if (code.matches("(?i).*\\bcall mpi_\\w++ *\\(.*\\b(?:mpi_comm_world|comm) *\\)")
-        && !Disk.text(source, SOURCE_BYTES).matches("(?is).*\\bmpi_f08\\b.*")) {
+        && !mayUseMpiF08(Disk.text(source, SOURCE_BYTES))) {
       return Clue.of(Kind.NO_IERROR, quoted);
     } else if (!scene.is("null-pointer")
         || !code.matches(
             ".*\\b(?:f(?:printf|scanf|read|write|gets|puts|getc|seek|close)|getline) *\\(.*")
-        || code.contains("stderr")) {
+        || code.matches(".*\\bstd(?:in|out|err)\\b.*")
+        // The line follows a pointer of its own, and the fault was not inside the C library.
+        || (code.matches(".*(?:->|\\[).*")
+            && scene.inMessage("_IO_|f(?:printf|scanf|read|write|gets|puts)").isEmpty())) {
       return Clue.of(null, quoted);
     }
     Optional<String> path = missingArgument(scene);
@@ -59,10 +64,30 @@ final class CrashedLine {
             Kind.UNOPENED_FILE, path.map(gap -> List.of(quoted, gap)).orElse(List.of(quoted))));
   }
 
+  /** With mpi_f08 the error code is optional, and any other module may pass mpi_f08 on. */
+  private static boolean mayUseMpiF08(String source) {
+    return source.matches("(?is).*\\bmpi_f08\\b.*")
+        || (!source.matches("(?is).*(?:mpif\\.h|\\buse mpi\\b).*")
+            && Pattern.compile("(?im)^ *+use\\b").matcher(source).find());
+  }
+
+  /** Bash names the command that had the fault, and srun does not. */
+  private static boolean hadTheFault(Scene scene, Command command) {
+    return scene
+        .inMessage("line (\\d++): +\\d+ Segmentation fault")
+        .map(
+            line ->
+                command.place().startsWith("line " + line + " ")
+                    || (!command.name().isEmpty() && scene.message().contains(command.name())))
+        .orElseGet(
+            () -> scene.script().named("srun", "mpirun", "mpiexec").allMatch(command::equals));
+  }
+
   /** A handler of SIGSEGV runs on the thread's stack, so it cannot run once that has overflowed. */
   private static Optional<Clue> withoutBacktrace(Scene scene) {
     Command command = scene.failedCommand().orElse(null);
     if (command == null
+        || !hadTheFault(scene, command)
         || scene.script().mentions("ulimit -\\w*s unlimited|OMPI_MCA_opal_signal")) {
       return Optional.empty();
     }
@@ -71,7 +96,7 @@ final class CrashedLine {
         .filter(
             file ->
                 Disk.text(file, Script.MAX_CHARS)
-                    .matches("(?s)\\x7fELF.*\\x00lib(?:gfortran\\.so|mpi\\.so\\.40).*"))
+                    .matches("(?s)\\x7fELF.*\\x00(?:_gfortran_set_options|libmpi\\.so\\.40).*"))
         .findFirst()
         .flatMap(
             program ->

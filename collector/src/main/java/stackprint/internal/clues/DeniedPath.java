@@ -15,7 +15,7 @@ final class DeniedPath {
   static Optional<Clue> in(Scene scene) throws IOException {
     Path file =
         scene.is("denied", "shell-denied", "not-executable")
-            ? scene.inMessage(MissingPath.PATH_IN_ERROR).flatMap(scene::file).orElse(null)
+            ? scene.inMessage(MissingPath.PATH_IN_ERROR).flatMap(scene::fileInError).orElse(null)
             : null;
     if (file == null) {
       return Optional.empty();

@@ -29,7 +29,7 @@ final class Inputs {
     scene.script().named("for").forEach(loop -> names.addAll(loop.arguments()));
     source(scene)
         .lines()
-        .filter(line -> !WRITES.matcher(line).find())
+        .filter(line -> !line.strip().startsWith("#") && !WRITES.matcher(line).find())
         .forEach(line -> names.addAll(literalsIn(line)));
     return names.stream()
         .distinct()
@@ -42,6 +42,10 @@ final class Inputs {
         .filter(file -> !Disk.name(file).matches(".*\\.(?:py|sh|out|err|log)|[._].*|python.*"))
         .distinct()
         .limit(MOST)
+        // Such files are meant to be empty.
+        .filter(
+            file ->
+                !Disk.name(file).matches("(?i)(?:.*[._])?(?:done|ok|lock|flag|success|finished)"))
         .filter(file -> Files.isRegularFile(file) && !Files.isExecutable(file))
         .filter(file -> scene.isAsItWas(file) && scene.sharesWithFailedNodes(file))
         .toList();
@@ -56,7 +60,8 @@ final class Inputs {
     return scene.pythonFile().map(file -> Disk.text(file, SOURCE_BYTES)).orElse("");
   }
 
-  private static List<String> namedBy(Command command) {
+  /** The words of a command that may be files for it to read. */
+  static List<String> namedBy(Command command) {
     List<String> names = new ArrayList<>();
     String before = "";
     for (String word : command.arguments()) {

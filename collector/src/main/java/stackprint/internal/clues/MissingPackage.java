@@ -11,6 +11,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import stackprint.internal.clues.Clue.Kind;
 import stackprint.internal.script.Command;
+import stackprint.internal.script.Variables;
 
 /** Finds why Python lacked a module: an environment that was not activated, or another one. */
 record MissingPackage(Scene scene, String module) {
@@ -71,7 +72,9 @@ record MissingPackage(Scene scene, String module) {
     }
     // Python finds the package itself, but none of its compiled parts.
     if (scene.message().contains("No module named '" + module + ".")) {
+      String part = scene.inMessage("No module named '([\\w.]++)").orElse("").replace('.', '/');
       return python.folders("PYTHONPATH").stream()
+          .filter(folder -> isCompiled(folder.resolve(part)))
           .filter(folder -> folder.toString().matches(".*/python3\\.\\d+/.*") && has(folder))
           .findFirst()
           .flatMap(
@@ -86,6 +89,11 @@ record MissingPackage(Scene scene, String module) {
     }
     List<Path> near = Disk.foldersBelow(scene.workDir());
     return inAnEnvironment(python, near).or(() -> ownCode(python, near));
+  }
+
+  private static boolean isCompiled(Path module) {
+    return Disk.list(Disk.parent(module)).stream()
+        .anyMatch(file -> Disk.name(file).startsWith(Disk.name(module) + ".cpython-"));
   }
 
   private Optional<Clue> inAnEnvironment(Command python, List<Path> near) {
@@ -129,11 +137,17 @@ record MissingPackage(Scene scene, String module) {
         .or(
             () ->
                 before.stream()
-                    .filter(one -> one.words().stream().anyMatch(word -> word.endsWith("activate")))
+                    .filter(
+                        one ->
+                            one.words().stream().anyMatch(word -> word.matches("(?:.*/)?activate")))
                     .reduce((earlier, later) -> later)
                     .map(
                         one ->
-                            one.place() + " activates " + one.typed().get(one.typed().size() - 1)))
+                            one.place()
+                                + " activates "
+                                + one.words()
+                                    .get(one.words().size() - 1)
+                                    .replace(Variables.UNKNOWN, "…")))
         .orElse(
             "the batch script activates no environment before " + python.place().split(" of ")[0]);
   }
@@ -143,6 +157,8 @@ record MissingPackage(Scene scene, String module) {
         python.variables().get("PYTHONPATH").filter(path -> !path.exported()).isPresent();
     return near.stream()
         .filter(this::has)
+        // A module inside a package is imported by the package's name.
+        .filter(folder -> !Files.exists(folder.resolve("__init__.py")))
         .findFirst()
         .flatMap(
             folder ->

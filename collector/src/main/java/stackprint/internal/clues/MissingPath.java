@@ -8,10 +8,13 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import stackprint.internal.api.JobText;
 import stackprint.internal.clues.Clue.Kind;
 import stackprint.internal.diagnosis.rule.Words;
 import stackprint.internal.model.input.Spelling;
+import stackprint.internal.script.Command;
+import stackprint.internal.script.Variables;
 
 /** Finds which part of a missing path is missing, and what is there instead. */
 record MissingPath(Scene scene, Path file) {
@@ -30,7 +33,7 @@ record MissingPath(Scene scene, Path file) {
                 .inMessage(PATH_IN_ERROR)
                 // A bare name that is run is looked for in PATH.
                 .filter(path -> path.contains("/") || !scene.is("no-command"))
-                .flatMap(scene::file)
+                .flatMap(scene::fileInError)
                 .orElse(null)
             : null;
     if (file == null) {
@@ -74,11 +77,16 @@ record MissingPath(Scene scene, Path file) {
       return Optional.empty();
     }
     Path gap = part.resolve(file.getName(part.getNameCount()));
+    if (mayBeTidiedAway(gap)) {
+      return Optional.empty();
+    }
     String name = Disk.name(gap);
     String lacks = (gap.equals(file) ? "there is no " : "there is no folder ") + scene.shown(gap);
     List<Path> siblings = Disk.list(part);
     for (Path sibling : siblings) {
-      if (gap.equals(file) && Disk.name(sibling).startsWith(name + " ")) {
+      if (gap.equals(file)
+          && Disk.name(sibling).startsWith(name + " ")
+          && !isWrittenWhole(name, Disk.name(sibling))) {
         return Clue.of(
             Kind.SPLIT_AT_SPACE, lacks + ", but there is \"" + scene.shown(sibling) + "\"");
       }
@@ -91,11 +99,7 @@ record MissingPath(Scene scene, Path file) {
             .sorted(Comparator.comparing(other -> Spelling.slips(name, other)))
             .limit(MOST_SIMILAR)
             .toList();
-    // One of a numbered series is missing, and not misspelt.
-    boolean inSeries =
-        similar.stream()
-            .anyMatch(
-                other -> other.replaceAll("[1-9]", "0").equals(name.replaceAll("[1-9]", "0")));
+    boolean related = similar.stream().anyMatch(other -> isRelated(name, other));
     Optional<Path> elsewhere = elsewhere();
     if (elsewhere.isPresent()) {
       return Clue.of(
@@ -103,11 +107,51 @@ record MissingPath(Scene scene, Path file) {
           "it looked for %s, but the file is %s".formatted(file.normalize(), elsewhere.get()));
     } else if (!similar.isEmpty()) {
       return Clue.of(
-          inSeries ? null : Kind.SIMILAR_NAME, lacks + "; its folder has " + Words.and(similar));
+          related ? null : Kind.SIMILAR_NAME, lacks + "; its folder has " + Words.and(similar));
     }
     return gap.equals(file)
         ? Clue.of(null, scene.shown(part) + " has no " + name + ", and no similar name")
         : Clue.of(Kind.NO_FOLDER_FOR_FILE, lacks);
+  }
+
+  /** Scripts often remove or move their work folder at the end, even after an error. */
+  private boolean mayBeTidiedAway(Path gap) {
+    for (Command command : scene.script().named("rm", "rmdir", "mv", "trap").toList()) {
+      for (String word : command.arguments()) {
+        boolean removes =
+            command.is("trap")
+                ? !gap.equals(file) && word.matches("(?s).*\\b(?:rm|rmdir|mv) .*")
+                : Variables.isKnown(word)
+                    ? command.file(word).map(Path::normalize).equals(Optional.of(gap.normalize()))
+                    : !gap.equals(file);
+        if (removes) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  /** Whether the script or the program spells out the short name, and not the longer one. */
+  private boolean isWrittenWhole(String name, String longer) {
+    String code = scene.script().text() + Inputs.source(scene);
+    return !code.contains(longer)
+        && Pattern.compile("[\\s/'\"]" + Pattern.quote(name) + "[\\s'\"]").matcher(code).find();
+  }
+
+  /** Another of a series, or a companion such as an index, is no misspelling of the name. */
+  private static boolean isRelated(String name, String other) {
+    String padding = "(?<!\\d)0+(?=\\d)";
+    if (name.replaceAll(padding, "").equalsIgnoreCase(other.replaceAll(padding, ""))) {
+      return false;
+    }
+    String counter = "\\d+|(?<![A-Z])[A-Z](?![a-zA-Z])";
+    String ending = "\\.\\w+$";
+    return name.replaceAll(counter, "0").equals(other.replaceAll(counter, "0"))
+        || name.startsWith(other + ".")
+        || other.startsWith(name + " ")
+        || (!other.startsWith(name)
+            && name.replaceFirst(ending, "").equals(other.replaceFirst(ending, "")));
   }
 
   private static boolean isSimilar(String typed, String other) {
@@ -118,7 +162,9 @@ record MissingPath(Scene scene, Path file) {
     boolean extended =
         shorter.length() > 2
             && longer.startsWith(shorter)
-            && !longer.substring(shorter.length()).matches("[a-z].*|\\.(?:sh|py|c|f90)");
+            && !longer
+                .substring(shorter.length())
+                .matches("[a-z].*|\\.(?:sh|py|c|cc|cpp|cu|f|f90|o|log|out|err|tmp|lock)");
     return one.equals(two)
         || extended
         || (longer.length() - shorter.length() <= 2
@@ -133,6 +179,15 @@ record MissingPath(Scene scene, Path file) {
     }
     Path relative = base.normalize().relativize(file.normalize());
     List<Path> folders = new ArrayList<>(Disk.foldersBelow(scene.workDir()));
+    // The folder of another run has its own files of the same names.
+    Path here = base.normalize();
+    folders.removeIf(
+        folder ->
+            !here.startsWith(folder)
+                && folder
+                    .toString()
+                    .replaceAll("\\d+", "0")
+                    .equals(here.toString().replaceAll("\\d+", "0")));
     folders.add(Disk.parent(scene.workDir()));
     scene.pythonFile().map(Disk::parent).ifPresent(folders::add);
     List<Path> found =

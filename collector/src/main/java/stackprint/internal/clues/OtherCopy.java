@@ -62,8 +62,15 @@ final class OtherCopy {
 
   /** What pip install --user has put there comes before a conda environment's own packages. */
   private static Optional<Clue> inUserSite(Scene scene, Command python) {
+    boolean ownFunction =
+        scene
+            .inMessage("(\\w++)\\(\\) (?:got|missing|takes)")
+            .filter(name -> Inputs.source(scene).contains("def " + name + "("))
+            .isPresent();
+    // A failed import names the copy that was used.
+    boolean otherCopy = scene.inMessage("' \\(/(?![^)]*/\\.local/)").isPresent();
     // A venv leaves the user's packages out.
-    if (scene.script().mentions("PYTHONNOUSERSITE|/bin/activate")) {
+    if (ownFunction || otherCopy || scene.script().mentions("PYTHONNOUSERSITE|/bin/activate")) {
       return Optional.empty();
     }
     List<String> words =

@@ -3,6 +3,7 @@ package stackprint.internal.clues;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -25,6 +26,12 @@ record Requests(Scene scene, Script script) {
   /** Below this, --mem with no unit was probably meant as gigabytes. */
   private static final int FEW_MEGABYTES = 512;
 
+  /** A ulimit of more files or processes than this is meant to raise the limit. */
+  private static final int USUAL_COUNT = 1024;
+
+  /** Slurm rounds a time limit up to minutes, checks it only now and then, and waits to kill. */
+  private static final int LATE_MINUTES = 4;
+
   private static final Pattern STARTS_WORKERS =
       Pattern.compile(
           "\\b(?:Pool|ProcessPoolExecutor)\\(|\\b(?:num_workers|n_jobs) *= *(?![01]\\b)");
@@ -42,7 +49,7 @@ record Requests(Scene scene, Script script) {
 
   private Optional<Clue> cpusForRanks() {
     boolean oneTask =
-        script.directive("--ntasks", "-n", "--ntasks-per-node").orElse("1").equals("1");
+        script.directive("--ntasks", "-n", "--n?tasks-per-\\w+").orElse("1").equals("1");
     return script
         .directive("--cpus-per-task", "-c")
         .filter(cpus -> oneTask && !cpus.equals("1") && scene.message().contains("enough slots"))
@@ -83,7 +90,9 @@ record Requests(Scene scene, Script script) {
         };
     if (variable == null
         || !script.directive("--export").orElse("").equalsIgnoreCase("NONE")
-        || script.mentions("SLURM_EXPORT_ENV")) {
+        || script.mentions("(?:SLURM|SRUN)_EXPORT_ENV")
+        // A program or script that is named by its path needs no variable to be found.
+        || scene.inMessage("can't open file|execve\\(\\): \\S*/").isPresent()) {
       return Optional.empty();
     }
     return script
@@ -91,7 +100,13 @@ record Requests(Scene scene, Script script) {
         .filter(srun -> scene.error().step() != null || !scene.error().nodes().isEmpty())
         .filter(srun -> !srun.arguments().isEmpty())
         .filter(srun -> srun.words().stream().noneMatch(word -> word.startsWith("--export")))
-        .filter(srun -> !script.whole() || srun.variables().get(variable).isPresent())
+        .filter(
+            srun ->
+                (!script.whole()
+                        && !(scene.is("no-package")
+                            && srun.words().stream()
+                                .anyMatch(word -> word.matches(".*/python[\\d.]*"))))
+                    || srun.variables().get(variable).isPresent())
         .findFirst()
         .flatMap(
             srun ->
@@ -102,18 +117,30 @@ record Requests(Scene scene, Script script) {
 
   private Optional<Clue> ulimit() {
     String option = ULIMITS.get(scene.error().kind());
-    return script
-        .named("ulimit")
-        .filter(
-            command ->
-                option != null
-                    && String.join(" ", command.words()).matches(".* -[SH]*" + option + " \\d+"))
-        .reduce((earlier, later) -> later)
+    if (option == null) {
+      return Optional.empty();
+    }
+    Pattern setting = Pattern.compile("-[SH]*" + option + " (\\S+)");
+    Command last =
+        script
+            .named("ulimit")
+            .filter(command -> setting.matcher(String.join(" ", command.words())).find())
+            .reduce((earlier, later) -> later)
+            .filter(Command::certain)
+            .orElse(null);
+    if (last == null) {
+      return Optional.empty();
+    }
+    return setting
+        .matcher(String.join(" ", last.words()))
+        .results()
+        .filter(found -> found.group(1).matches("\\d{1,18}"))
+        .filter(found -> !option.matches("[nu]") || Long.parseLong(found.group(1)) <= USUAL_COUNT)
+        .findFirst()
         .flatMap(
-            command ->
+            found ->
                 Clue.of(
-                    Kind.OWN_ULIMIT,
-                    command.place() + " sets that limit: " + String.join(" ", command.words())));
+                    Kind.OWN_ULIMIT, last.place() + " sets that limit: ulimit " + found.group()));
   }
 
   private Optional<Clue> units() {
@@ -132,6 +159,11 @@ record Requests(Scene scene, Script script) {
     return script
         .directive("--time", "-t")
         .filter(time -> cause == Cause.TIME_LIMIT && time.matches("\\d{1,2}:\\d\\d"))
+        // An option of sbatch overrides the script's.
+        .filter(
+            time ->
+                Duration.between(scene.started(), scene.ended()).toMinutes()
+                    <= Long.parseLong(time.substring(0, time.indexOf(':'))) + LATE_MINUTES)
         .flatMap(
             time ->
                 Clue.of(
@@ -143,7 +175,10 @@ record Requests(Scene scene, Script script) {
   /** Open MPI blames srun whenever it runs in a job and its own launcher did not start it. */
   private Optional<Clue> otherMpirun() throws IOException {
     Command mpirun = script.named("mpirun", "mpiexec").findFirst().orElse(null);
-    if (mpirun == null || !scene.is("no-pmi") || script.mentions("\\bsrun\\b")) {
+    if (mpirun == null
+        || !scene.is("no-pmi")
+        || scene.inMessage("srun|SLURM").isEmpty()
+        || script.mentions("\\bsrun\\b")) {
       return Optional.empty();
     }
     Path file =

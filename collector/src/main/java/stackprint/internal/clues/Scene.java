@@ -1,5 +1,6 @@
 package stackprint.internal.clues;
 
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
@@ -7,6 +8,7 @@ import java.util.Optional;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import stackprint.internal.model.evidence.FirstError;
 import stackprint.internal.model.report.Excerpt;
 import stackprint.internal.model.value.Hostlist;
@@ -29,6 +31,11 @@ public record Scene(
     Instant started,
     Instant ended,
     String exitCode) {
+
+  private static final String CONTAINER =
+      "apptainer|singularity|docker|podman(?:-hpc)?|enroot|shifter|ch-run|sarus|--container(?:-image)?(?:=.*)?";
+  private static final Pattern CHANGES_FOLDER =
+      Pattern.compile("(?m)\\bchdir\\b|\\bsetwd\\(|\\bcwd ?=|(?:^|[\\s;(\"'])(?:cd|pushd)[ (]");
 
   boolean is(String... kinds) {
     return List.of(kinds).contains(error.kind());
@@ -75,13 +82,101 @@ public record Scene(
 
   /** The first command with an argument that is this path, or ends in it. */
   Optional<Command> commandNaming(String path) {
+    return commandsNaming(path).findFirst();
+  }
+
+  private Stream<Command> commandsNaming(String path) {
     return script.commands().stream()
         .filter(
             command ->
                 command.words().stream()
                     .anyMatch(word -> word.equals(path) || word.endsWith("/" + path)))
-        .filter(command -> !command.is("echo", "mkdir", "which", "ls"))
-        .findFirst();
+        .filter(command -> !command.is("echo", "mkdir", "which", "ls"));
+  }
+
+  /** The script's commands, except those that only prepare the shell or report on it. */
+  Stream<Command> programs() {
+    return script.commands().stream()
+        .filter(
+            command ->
+                !command.is(
+                    "",
+                    "echo",
+                    "printf",
+                    "date",
+                    "hostname",
+                    "pwd",
+                    "exit",
+                    "set",
+                    "export",
+                    "unset",
+                    "ulimit",
+                    "cd",
+                    "pushd",
+                    "popd",
+                    "mkdir",
+                    "module",
+                    "ml",
+                    "source",
+                    ".",
+                    "conda",
+                    "deactivate",
+                    "wait",
+                    "for",
+                    "[",
+                    "[[",
+                    "test",
+                    "trap"));
+  }
+
+  /** A container has its own files, search paths and packages, which cannot be seen from here. */
+  boolean mayBeInContainer() {
+    // The batch script's own shell is outside it.
+    return !message().contains("slurm_script: ")
+        && script.commands().stream()
+            .filter(command -> !command.is("module", "ml", "echo"))
+            .flatMap(command -> command.words().stream())
+            .anyMatch(word -> word.matches("(?:[^=]*/)?(?:" + CONTAINER + ")"));
+  }
+
+  /** The file that the error names, unless it is in doubt from which folder it was looked for. */
+  Optional<Path> fileInError(String path) {
+    if (path.startsWith("/")) {
+      return file(path);
+    }
+    List<Command> suspects = commandsNaming(path).toList();
+    if (suspects.isEmpty()) {
+      suspects =
+          pythonFile().map(file -> commandsNaming(Disk.name(file)).toList()).orElse(List.of());
+    }
+    if (suspects.isEmpty()) {
+      suspects = programs().toList();
+    }
+    boolean moves =
+        !message().contains("slurm_script: ")
+            && (CHANGES_FOLDER.matcher(Inputs.source(this)).find()
+                || suspects.stream().anyMatch(Scene::mayChangeFolder));
+    List<Optional<Path>> files = suspects.stream().map(one -> one.file(path)).distinct().toList();
+    return moves || files.size() > 1
+        ? Optional.empty()
+        : files.isEmpty() ? file(path) : files.get(0);
+  }
+
+  private static boolean mayChangeFolder(Command command) {
+    return command.words().stream()
+        .anyMatch(
+            word ->
+                word.matches("(?s)--(?:chdir|directory|wdir)\\b.*|-wdir|-[CD]")
+                    || CHANGES_FOLDER.matcher(word).find()
+                    || (word.matches(".*\\.(?:sh|bash|py|R|pl|jl)")
+                        && command
+                            .file(word)
+                            .filter(
+                                file ->
+                                    CHANGES_FOLDER
+                                        .matcher(Disk.text(file, Script.MAX_CHARS))
+                                        .find())
+                            .isPresent()));
   }
 
   /** The command that started the Python file, or else the last that does any work. */
@@ -98,7 +193,11 @@ public record Scene(
   /** The file that a path in the error means. A relative one needs the batch script's folder. */
   public Optional<Path> file(String path) {
     if (path.startsWith("/") && Variables.isKnown(path)) {
-      return Optional.of(Path.of(path));
+      try {
+        return Optional.of(Path.of(path));
+      } catch (InvalidPathException notInThisLocale) {
+        return Optional.empty();
+      }
     }
     return commandNaming(path).or(this::failedCommand).flatMap(command -> command.file(path));
   }

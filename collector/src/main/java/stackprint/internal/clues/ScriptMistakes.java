@@ -24,8 +24,7 @@ record ScriptMistakes(Scene scene, Script script) {
         .or(mistakes::unquoted)
         .or(mistakes::noWait)
         .or(mistakes::endlessWait)
-        .or(mistakes::overwritten)
-        .or(mistakes::shortBashrc);
+        .or(mistakes::overwritten);
   }
 
   private Optional<Clue> continuation() {
@@ -35,7 +34,12 @@ record ScriptMistakes(Scene scene, Script script) {
       return Optional.empty();
     }
     List<String> lines = script.text().lines().toList();
-    return IntStream.range(0, lines.size())
+    // In a here-document or a quotation, such a backslash is only text.
+    boolean inACommand =
+        script.commands().stream()
+            .flatMap(command -> command.typed().stream())
+            .anyMatch(word -> word.matches("(?s)\\\\[ \\t].*"));
+    return IntStream.range(0, inACommand ? lines.size() : 0)
         .filter(at -> lines.get(at).matches("[^#'\"]*\\s\\\\[ \\t]++(?:#.*)?"))
         .boxed()
         .findFirst()
@@ -81,7 +85,7 @@ record ScriptMistakes(Scene scene, Script script) {
       for (String typed :
           command.is("", "echo", "export", "for") ? List.<String>of() : command.typed()) {
         String value = typed.matches("[^\"'\\\\]*") ? command.variables().expand(typed) : "";
-        if (value.matches("[^ -][^ ]*(?: [^ -][^ ]*)+")
+        if (value.matches("[^ -][^ ]*+(?: [^ -][^ ]*+)++")
             && command.file(value).filter(Files::exists).isPresent()
             && Stream.of(value.split(" ")).anyMatch(named::contains)) {
           return Clue.of(
@@ -105,10 +109,19 @@ record ScriptMistakes(Scene scene, Script script) {
     if (background == null || !followed || !scene.is("no-file") || file.isEmpty()) {
       return Optional.empty();
     }
+    // A command that complains of the file, or that shares it as an argument, reads it.
+    List<String> inputs = Inputs.namedBy(background);
+    boolean reads =
+        scene.message().contains(background.name() + ": ")
+            || (inputs.contains(file)
+                && script.knownWords().filter(file::equals).count() > 1
+                && scene.file(file).filter(Files::exists).isEmpty());
     Stream<String> named =
         Stream.concat(
-            background.arguments().stream(),
-            background.redirections().stream().map(Command.Redirection::target));
+            reads ? Stream.empty() : background.arguments().stream(),
+            background.redirections().stream()
+                .filter(Command.Redirection::writesAFile)
+                .map(Command.Redirection::target));
     return named.anyMatch(word -> mayBe(word, file))
         ? Clue.of(
             Kind.NO_WAIT,
@@ -119,11 +132,12 @@ record ScriptMistakes(Scene scene, Script script) {
   /** With no argument, wait waits for every command in the background. */
   private Optional<Clue> endlessWait() {
     String loop =
-        "\\bwhile (?:true|:|sleep \\w+)\\s*[;\\n](?s:(?!\\b(?:break|exit|done)\\b).){0,1000}+done[^\\n&]*+(?:&1[^\\n&]*+)?&(?!&)";
+        "\\bwhile (?:true|:|sleep \\w+)\\s*[;\\n](?s:(?!\\b(?:break|exit|return|done)\\b).){0,1000}+done[^\\n&]*+(?:&1[^\\n&]*+)?&(?!&)";
     if (scene.error().cause() != Cause.TIME_LIMIT || !script.mentions(loop)) {
       return Optional.empty();
     }
     return script.commands().stream()
+        .dropWhile(command -> command.certain() || !command.is("true", ":", "sleep"))
         .takeWhile(command -> !command.is("kill", "pkill", "disown"))
         .filter(command -> command.words().equals(List.of("wait")))
         .findFirst()
@@ -142,9 +156,13 @@ record ScriptMistakes(Scene scene, Script script) {
         scene.error().cause() == Cause.PROGRAM_ERROR ? script.commands() : List.<Command>of()) {
       for (Command.Redirection output : command.redirections()) {
         boolean read =
-            command.arguments().contains(output.target())
-                || command.redirections().contains(new Command.Redirection("<", output.target()));
-        Optional<Path> file = command.file(output.target()).filter(Files::isRegularFile);
+            !command.is("echo", "printf") && Inputs.namedBy(command).contains(output.target());
+        Optional<Path> file =
+            command
+                .file(output.target())
+                .filter(Files::isRegularFile)
+                .filter(
+                    one -> scene.isAsItWas(one) && !Disk.changed(one).isBefore(scene.started()));
         if (read
             && output.operator().equals(">")
             && file.isPresent()
@@ -168,8 +186,13 @@ record ScriptMistakes(Scene scene, Script script) {
   }
 
   /** Debian's and Ubuntu's .bashrc returns at its top unless the shell is interactive. */
-  private Optional<Clue> shortBashrc() {
-    if (scene.error().cause() != Cause.MISSING_SOFTWARE) {
+  static Optional<Clue> shortBashrc(Scene scene) {
+    Script script = scene.script();
+    boolean setsUpItsOwn =
+        script.named("module", "ml", "spack").findAny().isPresent()
+            || script.named("source", ".").count() > 1;
+    if (!scene.is("no-module-command", "shell-not-prepared")
+        && (setsUpItsOwn || !scene.is("no-command", "no-package", "no-library"))) {
       return Optional.empty();
     }
     Pattern guard =

@@ -1,5 +1,6 @@
 package stackprint.internal.script;
 
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -53,9 +54,18 @@ public record Command(
     if (word.isEmpty() || !Variables.isKnown(word)) {
       return Optional.empty();
     }
-    return word.startsWith("/")
-        ? Optional.of(Path.of(word))
-        : Optional.ofNullable(folder).map(base -> base.resolve(word));
+    try {
+      return word.startsWith("/")
+          ? Optional.of(Path.of(word))
+          : Optional.ofNullable(folder).map(base -> base.resolve(word));
+    } catch (InvalidPathException notInThisLocale) {
+      return Optional.empty();
+    }
+  }
+
+  Command with(@Nullable Path otherFolder, boolean nowTested) {
+    return new Command(
+        place, typed, words, redirections, otherFolder, variables, certain, nowTested, background);
   }
 
   /** Whether that output is its errors, or is named like a log and not like a result. */

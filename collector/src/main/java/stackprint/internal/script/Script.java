@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -31,7 +32,8 @@ public record Script(
     Map<String, Variables.Variable> variables = new HashMap<>();
     given.forEach((name, value) -> variables.put(name, new Variables.Variable(value, true, "")));
     ScriptReader reader = new ScriptReader(folder, new Variables(variables));
-    return new Script(text, reader.commandsOf(text), reader.isWhole(), folder, given);
+    List<Command> commands = reader.commandsOf(text);
+    return reader.gaveUp() ? UNKNOWN : new Script(text, commands, reader.isWhole(), folder, given);
   }
 
   /** The script as it would run if it started with that variable empty. */
@@ -65,7 +67,12 @@ public record Script(
         .reduce((earlier, later) -> later);
   }
 
+  /** Whether its text has a match, outside the lines that are commented out. */
   public boolean mentions(String regex) {
-    return Pattern.compile(regex).matcher(text).find();
+    String code =
+        text.lines()
+            .filter(line -> !line.matches("\\s*+#(?!!|SBATCH).*"))
+            .collect(Collectors.joining("\n"));
+    return Pattern.compile(regex).matcher(code).find();
   }
 }

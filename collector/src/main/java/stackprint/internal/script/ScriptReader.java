@@ -24,13 +24,19 @@ final class ScriptReader {
   private static final Pattern ASSIGNMENT = Pattern.compile("([A-Za-z_]\\w*+)(\\+?)=(?s)(.*)");
   private static final Set<String> OPENERS = Set.of("if", "while", "until", "for", "case", "{");
   private static final Set<String> CLOSERS = Set.of("fi", "done", "esac", "}");
-  private static final Set<String> CONDITIONS = Set.of("if", "elif", "while", "until", "!");
+  private static final Set<String> CONDITIONS = Set.of("if", "elif", "while", "until");
   private static final Set<String> FILLERS = Set.of("then", "do", "else", "elif", "!", "time");
 
   /** A script inherits these, so its children see a new value even if it is not exported. */
   private static final Set<String> INHERITED = Set.of("PATH", "HOME");
 
+  private static final Pattern COUNTED =
+      Pattern.compile("(?:\\+\\+|--)(\\w++)|\\b(\\w++) *+(?:\\+\\+|--|[-+*/%]?=(?!=))");
+
   private static final int MOST_SOURCED = 8;
+
+  /** Each assignment copies all the variables, so thousands of them would fill the heap. */
+  private static final int MOST_COPIED = 200_000;
 
   private final List<Command> commands = new ArrayList<>();
   private @Nullable Path folder;
@@ -39,6 +45,22 @@ final class ScriptReader {
   private int sourced;
   private int blocks;
   private int brackets;
+  private int copied;
+  private boolean pipefail;
+
+  /** Whether the next command is between an if, a while or an until and its then or do. */
+  private boolean inCondition;
+
+  /** Where in the commands the present pipeline, and its list of && and ||, have started. */
+  private int pipelineStart;
+
+  private int listStart;
+
+  /** How many blocks are open around the function that is being defined; -1 if none is. */
+  private int aroundFunction = -1;
+
+  /** The functions' commands since the last cd. They run in the folder of whoever calls them. */
+  private final List<Integer> inFunctions = new ArrayList<>();
 
   /** Whether the next command runs only if a test succeeds, or if another command fails. */
   private boolean guarded;
@@ -57,12 +79,21 @@ final class ScriptReader {
     return whole;
   }
 
+  boolean gaveUp() {
+    return copied > MOST_COPIED;
+  }
+
   private void read(String text, String name) {
     List<Token> pending = new ArrayList<>();
     for (Token token : Tokens.of(text)) {
       if (!token.operator() || token.text().matches(".?[<>].*")) {
         pending.add(token);
         continue;
+      }
+      boolean keyword = pending.size() > 1 && pending.get(0).text().equals("function");
+      if (keyword || (pending.size() == 1 && token.text().equals("(") && isName(pending.get(0)))) {
+        aroundFunction = aroundFunction < 0 ? blocks : aroundFunction;
+        pending.subList(0, keyword ? 2 : 1).clear();
       }
       if (!pending.isEmpty()) {
         command(pending, "line " + pending.get(0).line() + " of " + name, token.text());
@@ -80,12 +111,15 @@ final class ScriptReader {
     for (; start < tokens.size(); start++) {
       String word = tokens.get(start).text();
       blocks = Math.max(0, blocks + (OPENERS.contains(word) ? 1 : CLOSERS.contains(word) ? -1 : 0));
-      tested |= CONDITIONS.contains(word);
+      tested |= word.equals("!");
+      inCondition = CONDITIONS.contains(word) || (inCondition && !word.matches("then|do"));
       if (word.equals("for")
           || !(OPENERS.contains(word) || CLOSERS.contains(word) || FILLERS.contains(word))) {
         break;
       }
     }
+    aroundFunction = blocks > aroundFunction ? aroundFunction : -1;
+    tested |= inCondition || (next.matches("\\|&?") && !pipefail);
     boolean certain = blocks == 0 && brackets == 0 && !guarded;
     List<String> typed = new ArrayList<>();
     List<String> words = new ArrayList<>();
@@ -124,6 +158,9 @@ final class ScriptReader {
             next.equals("&"));
     variables = words.isEmpty() ? variables : outside;
     if (!typed.isEmpty()) {
+      if (aroundFunction >= 0) {
+        inFunctions.add(commands.size());
+      }
       commands.add(command);
     }
     guarded =
@@ -131,9 +168,35 @@ final class ScriptReader {
             || (next.equals("&&")
                 && (guarded || command.is("[", "[[", "test", "command", "which", "grep")));
     follow(command);
+    endOfCommand(next);
+  }
+
+  private static boolean isName(Token token) {
+    String word = token.text();
+    return word.matches("[\\w:.-]++") && !OPENERS.contains(word) && !FILLERS.contains(word);
+  }
+
+  /** What follows a pipeline or a list applies to all its commands. */
+  private void endOfCommand(String next) {
+    if (next.matches("&&|\\|\\|")) {
+      commands
+          .subList(pipelineStart, commands.size())
+          .replaceAll(one -> one.with(one.folder(), true));
+    } else if (next.equals("&") && listStart < commands.size()) {
+      // A list in the background runs in a shell of its own.
+      folder = commands.get(listStart).folder();
+    }
+    if (!next.matches("\\|&?")) {
+      pipelineStart = commands.size();
+      listStart = next.matches("&&|\\|\\|") ? listStart : commands.size();
+    }
   }
 
   private void assign(String typed, boolean export, boolean certain, String place) {
+    copied += gaveUp() ? 0 : variables.byName().size();
+    if (gaveUp()) {
+      return;
+    }
     Matcher assignment = ASSIGNMENT.matcher(typed);
     String name = assignment.matches() ? assignment.group(1) : typed;
     boolean exported =
@@ -152,7 +215,15 @@ final class ScriptReader {
   private void follow(Command command) {
     List<String> arguments = command.arguments();
     List<String> typed = command.typed().stream().skip(1).toList();
+    for (String word : command.typed()) {
+      Matcher counted = COUNTED.matcher(word.startsWith("((") || command.is("let") ? word : "");
+      while (counted.find()) {
+        assign(
+            counted.group(counted.group(1) == null ? 2 : 1) + "=", false, false, command.place());
+      }
+    }
     switch (command.name()) {
+      case "set" -> pipefail |= arguments.contains("pipefail");
       case "export", "declare", "local", "readonly" -> {
         boolean export = command.is("export") || arguments.contains("-x");
         typed.forEach(word -> assign(word, export, command.certain(), command.place()));
@@ -162,11 +233,15 @@ final class ScriptReader {
               .limit(command.is("for") ? 1 : typed.size())
               .filter(name -> name.matches("[A-Za-z_]\\w*"))
               .forEach(name -> assign(name + "=", false, false, command.place()));
-      case "cd", "pushd", "popd" ->
-          folder =
-              command.certain() && arguments.size() == 1 && !arguments.get(0).equals("-")
-                  ? command.file(arguments.get(0)).filter(Files::isDirectory).orElse(null)
-                  : null;
+      case "cd", "pushd", "popd" -> {
+        inFunctions.forEach(
+            at -> commands.set(at, commands.get(at).with(null, commands.get(at).tested())));
+        inFunctions.clear();
+        folder =
+            command.certain() && arguments.size() == 1 && !arguments.get(0).equals("-")
+                ? command.file(arguments.get(0)).filter(Files::isDirectory).orElse(null)
+                : null;
+      }
       case "source", "." -> source(command);
       case "module", "ml", "conda", "mamba", "micromamba", "spack", "eval", "workon" -> unread();
       default -> {}
@@ -195,9 +270,10 @@ final class ScriptReader {
   /** Such a command most often puts folders at the front of the search paths. */
   private void unread() {
     whole = false;
+    copied += gaveUp() ? 0 : variables.byName().size();
     for (String name : List.of("PATH", "LD_LIBRARY_PATH", "PYTHONPATH")) {
       Variable old = variables.byName().get(name);
-      if (old != null) {
+      if (old != null && !gaveUp() && !old.value().startsWith(UNKNOWN + ":")) {
         variables =
             variables.with(name, new Variable(UNKNOWN + ":" + old.value(), true, old.place()));
       }

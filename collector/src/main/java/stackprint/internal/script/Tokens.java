@@ -37,6 +37,11 @@ final class Tokens {
         at++;
       } else if (text.charAt(at) == '#') {
         at = endOfLine();
+      } else if (text.startsWith("<(", at) || text.startsWith(">(", at)) {
+        take(endOfPiece(text, at + 1), false);
+      } else if (text.startsWith("((", at)) {
+        // In arithmetic, < and > redirect nothing, and = may have spaces around it.
+        take(endOfPiece(text, at), false);
       } else if (operator.region(at, text.length()).lookingAt()) {
         take(operator.end(), true);
         if (documentEnd != null && operator.group().equals("\n")) {

@@ -29,7 +29,7 @@ final class FailedScript {
 
   FailedScript(Path folder) throws IOException {
     work = Files.createDirectory(folder.resolve("work"));
-    copy = Files.createDirectory(folder.resolve("job00007")).resolve("slurm_script");
+    copy = Files.createDirectories(folder.resolve("slurmd/job00007")).resolve("slurm_script");
     variables.put("HOME", work.toString());
   }
 

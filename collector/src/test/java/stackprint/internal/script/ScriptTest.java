@@ -45,6 +45,8 @@ class ScriptTest {
         "[ -d x ] && A=2",
         "f() { A=2; }",
         "A=$(echo ')')",
+        "function f { A=2; }",
+        "(( A++ ))",
         "read A",
         "A+=2"
       })
@@ -59,6 +61,15 @@ class ScriptTest {
   void aFileThatSourcesItselfEnds() throws IOException {
     Files.writeString(folder.resolve("loop.sh"), "A=$A$A$A$A$A$A$A$A\n. loop.sh\n. loop.sh\n");
     assertThat(last("A=1\n. loop.sh\nuse $A").arguments().get(0)).contains(Variables.UNKNOWN);
+  }
+
+  @Test
+  void aScriptOfThousandsOfVariablesIsNotRead() {
+    StringBuilder text = new StringBuilder();
+    for (int i = 0; i < 7000; i++) {
+      text.append("v").append(i).append("=1\n");
+    }
+    assertThat(Script.read(text.toString(), folder, Map.of())).isEqualTo(Script.UNKNOWN);
   }
 
   @Test

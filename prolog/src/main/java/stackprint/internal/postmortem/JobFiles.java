@@ -28,6 +28,7 @@ import stackprint.internal.slurm.JobRecords;
 /** Looks at a failed job's batch script and files, for what lies behind its error. */
 public final class JobFiles {
   private static final Duration PATIENCE = Duration.ofSeconds(5);
+  private static final Duration FAILED_START = Duration.ofMinutes(1);
 
   /**
    * How far to look.
@@ -87,7 +88,10 @@ public final class JobFiles {
   /** The error of a job that never started, because its output could not be created. */
   FirstError withoutOutput(FirstError otherwise) {
     // Slurm gives such a job a number of its own in place of a signal, or else the exit code 1.
-    if (!String.valueOf(job.outcome().exitCode()).matches("\\d+:53|1:0")) {
+    // A job that ran for longer had its output, perhaps on a disk that only its node has.
+    Instant ended = Objects.requireNonNullElse(job.outcome().ended(), job.outcome().asked());
+    boolean atOnce = ended.isBefore(job.run().prolog().plus(FAILED_START));
+    if (!String.valueOf(job.outcome().exitCode()).matches(atOnce ? "\\d+:53|1:0" : "\\d+:53")) {
       return otherwise;
     }
     return bounded(
