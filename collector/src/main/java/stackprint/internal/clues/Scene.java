@@ -32,6 +32,7 @@ public record Scene(
     Instant ended,
     String exitCode) {
 
+  private static final int MOST_SUSPECTS = 100;
   private static final String CONTAINER =
       "apptainer|singularity|docker|podman(?:-hpc)?|enroot|shifter|ch-run|sarus|--container(?:-image)?(?:=.*)?";
   private static final Pattern CHANGES_FOLDER =
@@ -151,6 +152,9 @@ public record Scene(
     }
     if (suspects.isEmpty()) {
       suspects = programs().toList();
+    }
+    if (suspects.size() > MOST_SUSPECTS) {
+      return Optional.empty();
     }
     boolean moves =
         !message().contains("slurm_script: ")

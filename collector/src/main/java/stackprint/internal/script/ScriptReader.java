@@ -38,6 +38,9 @@ final class ScriptReader {
   /** Each assignment copies all the variables, so thousands of them would fill the heap. */
   private static final int MOST_COPIED = 200_000;
 
+  /** A long value that is used on many lines makes far more text than the script has. */
+  private static final int MOST_EXPANDED = 1 << 20;
+
   private final List<Command> commands = new ArrayList<>();
   private @Nullable Path folder;
   private Variables variables;
@@ -46,6 +49,7 @@ final class ScriptReader {
   private int blocks;
   private int brackets;
   private int copied;
+  private long expanded;
   private boolean pipefail;
 
   /** Whether the next command is between an if, a while or an until and its then or do. */
@@ -80,12 +84,15 @@ final class ScriptReader {
   }
 
   boolean gaveUp() {
-    return copied > MOST_COPIED;
+    return copied > MOST_COPIED || expanded > MOST_EXPANDED;
   }
 
   private void read(String text, String name) {
     List<Token> pending = new ArrayList<>();
     for (Token token : Tokens.of(text)) {
+      if (gaveUp()) {
+        return;
+      }
       if (!token.operator() || token.text().matches(".?[<>].*")) {
         pending.add(token);
         continue;
@@ -141,6 +148,7 @@ final class ScriptReader {
         words.add(variables.expand(token.text()));
       }
     }
+    expanded += words.stream().mapToInt(String::length).sum();
     Variables outside = variables;
     for (String assignment : assignments) {
       assign(assignment, !words.isEmpty(), certain || !words.isEmpty(), place);

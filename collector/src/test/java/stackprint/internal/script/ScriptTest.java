@@ -73,6 +73,12 @@ class ScriptTest {
   }
 
   @Test
+  void aScriptThatExpandsToMegabytesIsNotRead() {
+    String text = "A=" + "a".repeat(8000) + "\nls $A".repeat(5000);
+    assertThat(Script.read(text, folder, Map.of())).isEqualTo(Script.UNKNOWN);
+  }
+
+  @Test
   void anyJumbleOfShellSyntaxIsRead() {
     List<String> pieces =
         List.of(
