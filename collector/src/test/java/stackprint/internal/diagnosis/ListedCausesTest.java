@@ -92,6 +92,13 @@ class ListedCausesTest {
     assertThat(findings(job + " code:rank-wrapped", "gpus-isolated")).isEmpty();
   }
 
+  @Test
+  void ranksThatMeetElsewhereNeedNoMaster() {
+    String job = "step=4x1 code:joins-group code:world-of-step code:master-localhost code:own-port";
+    assertThat(findings(job, "rendezvous-wrong")).hasSize(2);
+    assertThat(findings(job + " code:needs-no-master", "rendezvous-wrong")).isEmpty();
+  }
+
   private static List<String> findings(String changes, String rule) {
     return findings(changes, rule, Severity.WARNING);
   }

@@ -57,6 +57,15 @@ class ScriptMarksTest {
           init_process_group('nccl', init_method=f'tcp://localhost:{p}')  | master-localhost | yes
           init_process_group('nccl', init_method=f'tcp://{host}:{p}')     | master-localhost |
           if a:~ os.environ['MASTER_ADDR'] = first                        | master-chosen | yes
+          os.environ['MASTER_ADDR'] = socket.gethostbyname(first)         | master-chosen | yes
+          os.environ['MASTER_ADDR'] = socket.gethostname()                | master-chosen |
+          def f():~ os.environ['MASTER_ADDR'] = 'localhost'~f()           | master-localhost | yes
+          def f():~ os.environ['MASTER_ADDR'] = 'localhost'~if alone:~ f() | master-localhost |
+          def f():~ os.environ['MASTER_ADDR'] = 'localhost'               | master-localhost |
+          class T:~ def __init__(s):~  os.environ['MASTER_ADDR'] = 'localhost'~T() | master-localhost | yes
+          init_process_group('nccl', init_method='file:///a/b')           | needs-no-master | yes
+          init_process_group('nccl', rank=0, world_size=1)                | needs-no-master | yes
+          init_process_group('nccl', init_method='env://', world_size=16) | needs-no-master |
           os.environ['MASTER_ADDR'] = 'localhost'                         | master-chosen |
           os.environ['MASTER_ADDR'] = os.getenv('MASTER_ADDR', 'localhost') | master-chosen |
           os.environ['MASTER_ADDR'] = os.getenv('MASTER_ADDR', 'localhost') | master-defaults-to-localhost | yes

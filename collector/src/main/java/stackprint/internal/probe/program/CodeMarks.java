@@ -3,6 +3,7 @@ package stackprint.internal.probe.program;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import stackprint.internal.model.input.Table;
@@ -19,13 +20,18 @@ final class CodeMarks {
     }
   }
 
-  /** {@code sure} is true for a statement of the script itself that always runs. */
-  void read(String statement, boolean sure) {
+  /**
+   * Notes the marks of one statement.
+   *
+   * @param sure true for a statement of the script itself that is outside if and try
+   * @param isCalled whether the function that holds the statement, if any, is surely used
+   */
+  void read(String statement, boolean sure, BooleanSupplier isCalled) {
     for (int i = 0; i < words.length; i++) {
       Table.Row row = rows.get(i);
       if (statement.contains(words[i]) && (sure || row.get("where").equals("anywhere"))) {
         Matcher match = Pattern.compile(row.get("pattern")).matcher(statement);
-        if (match.find()) {
+        if (match.find() && (!row.get("where").equals("called") || isCalled.getAsBoolean())) {
           // The first Trainer is the one that trains. A second often tests, on one device.
           found.putIfAbsent(row.get("mark"), match.groupCount() > 0 ? match.group(1) : "yes");
         }

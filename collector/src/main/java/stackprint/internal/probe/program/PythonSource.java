@@ -2,6 +2,7 @@ package stackprint.internal.probe.program;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import stackprint.internal.model.python.PythonImport.Need;
 
@@ -28,6 +29,9 @@ final class PythonSource {
    * @param names what is imported from that module
    */
   record Statement(Kind kind, String subject, List<String> names, Block block) {}
+
+  /** A statement that is not an import. */
+  private record Other(String text, Block block) {}
 
   /** The body of a compound statement, or the whole file. */
   static final class Block {
@@ -74,6 +78,23 @@ final class PythonSource {
       return header.replaceAll("[ ()]", "").equals("if__name__==\"__main__\":");
     }
 
+    /** The name by which the function around this block is called; empty outside any. */
+    private String function() {
+      if (parent == null) {
+        return "";
+      }
+      if (!starts(header, "def")) {
+        return parent.function();
+      }
+      boolean constructs = header.startsWith("def __init__(") && starts(parent.header, "class");
+      return (constructs ? parent.header : header).replaceFirst("^\\w+ +(\\w+).*", "$1");
+    }
+
+    private boolean isInBranch() {
+      boolean branch = starts(header, "if") || starts(header, "elif") || starts(header, "else");
+      return (branch && !isMainGuard()) || (parent != null && parent.isInBranch());
+    }
+
     /** Whether only a type checker reads it. */
     boolean neverRuns() {
       for (Block block = this; block != null; block = block.parent) {
@@ -86,6 +107,7 @@ final class PythonSource {
   }
 
   private final List<Statement> statements = new ArrayList<>();
+  private final List<Other> others = new ArrayList<>();
   private Block block = new Block(null, -1, "");
 
   private final @Nullable CodeMarks marks;
@@ -107,7 +129,25 @@ final class PythonSource {
     for (LogicalLines.Line line : LogicalLines.of(source)) {
       file.add(line.indent(), line.text());
     }
+    file.showMarks();
     return file.statements;
+  }
+
+  private void showMarks() {
+    if (marks != null) {
+      for (Other other : others) {
+        boolean sure = isScript && other.block().need(true) != Need.OPTIONAL;
+        marks.read(other.text(), sure, () -> isCalled(other.block().function()));
+      }
+    }
+  }
+
+  /** A script often keeps a function for runs on one machine, and calls it under a condition. */
+  private boolean isCalled(String function) {
+    Pattern use = Pattern.compile("(?<!def |class )\\b" + Pattern.quote(function) + "\\b");
+    return function.isEmpty()
+        || others.stream()
+            .anyMatch(other -> !other.block().isInBranch() && use.matcher(other.text()).find());
   }
 
   private static boolean starts(String text, String keyword) {
@@ -129,7 +169,7 @@ final class PythonSource {
     } else {
       addCalls(text);
       if (marks != null) {
-        marks.read(text, isScript && block.need(true) != Need.OPTIONAL);
+        others.add(new Other(text, block));
       }
       block.raises |= starts(text, "raise") || text.startsWith("sys.exit(");
     }
