@@ -99,6 +99,21 @@ class ListedCausesTest {
     assertThat(findings(job + " code:needs-no-master", "rendezvous-wrong")).isEmpty();
   }
 
+  @Test
+  void aLocalRankThatNothingSetsIsZero() {
+    String job = "step=1x4 $CUDA_VISIBLE_DEVICES=0,1 code:device-by-local-rank code:rank-defaults";
+    assertThat(findings(job, "gpus-isolated")).isEmpty();
+    assertThat(findings(job + " code:reads-task-rank", "gpus-isolated")).hasSize(1);
+  }
+
+  @Test
+  void aProgramThatCanDoWithoutAGpuGetsNoWarning() {
+    String job = "--share-without-gpu=part ";
+    assertThat(findings(job + "torch-cuda=12.1 code:prefers-gpu", "gpu-selection")).isEmpty();
+    assertThat(findings(job + "is:GPU_PROGRAM program=gmx_cuda", "gpu-selection")).isEmpty();
+    assertThat(findings(job + "is:GPU_PROGRAM program=chip", "gpu-selection")).isEmpty();
+  }
+
   private static List<String> findings(String changes, String rule) {
     return findings(changes, rule, Severity.WARNING);
   }

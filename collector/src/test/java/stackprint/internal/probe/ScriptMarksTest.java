@@ -95,6 +95,10 @@ class ScriptMarksTest {
           model.to('cuda:0')                                              | device-number |
           device = 'cuda:1'~if args.cpu:~ device = 'cpu'                  | device-number |
           p.set_defaults(device='cuda')                                   | cuda |
+          s = torch.amp.GradScaler(device='cuda', enabled=amp)            | cuda |
+          local_rank = int(os.environ.get('LOCAL_RANK', 0))               | rank-defaults | yes
+          local_rank = int(os.environ.get('LOCAL_RANK', 0))               | reads-task-rank |
+          os.environ['LOCAL_RANK'] = str(rank)                            | reads-task-rank | yes
           local_rank = task % 4~torch.cuda.set_device(local_rank)         | rank-wrapped | yes
           p.add_argument('--device', default='cuda:1')                    | device-number |
           n = torch.cuda.device_count()~model.to('cuda:1')                | device-number |

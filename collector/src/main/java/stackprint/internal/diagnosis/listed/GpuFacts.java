@@ -68,6 +68,7 @@ record GpuFacts(NodeGroup node, JobFacts facts) {
       case "node-gpus" -> count(node.gpus().size());
       case "gpu-package" -> GPU_PACKAGES.stream().filter(node::imports).findFirst().orElse(null);
       case "gpu-framework" -> gpuFramework();
+      case "gpu-by-local-rank" -> yes(picksGpuByLocalRank());
       case "one-gpu-each" -> yes(hasOneGpuEach(gpus));
       case "slurm-binds-gpus" -> yes(hasOneGpuEach(gpus) && slurmBindsGpus());
       case "runs-cuda" ->
@@ -104,6 +105,15 @@ record GpuFacts(NodeGroup node, JobFacts facts) {
               .orElse(null);
       default -> throw new IllegalArgumentException("there is no fact " + name);
     };
+  }
+
+  /** srun and mpirun do not set LOCAL_RANK, so a script with a default for it takes GPU 0. */
+  private boolean picksGpuByLocalRank() {
+    return facts.get("code:device-by-local-rank") != null
+        && facts.get("code:rank-wrapped") == null
+        && (facts.get("code:rank-defaults") == null
+            || Stream.of("code:reads-task-rank", "$WORLD_SIZE", "$LOCAL_WORLD_SIZE")
+                .anyMatch(name -> facts.get(name) != null));
   }
 
   private boolean isGivenNoGpu() {
