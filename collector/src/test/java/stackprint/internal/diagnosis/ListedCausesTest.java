@@ -114,6 +114,12 @@ class ListedCausesTest {
     assertThat(findings(job + "is:GPU_PROGRAM program=chip", "gpu-selection")).isEmpty();
   }
 
+  @Test
+  void aPoolThatStartsProgramsMayUseOtherNodes() {
+    String job = "batch=2x4 code:process-pool=8 is:SCRIPT_STARTS_NO_STEP code:starts-programs";
+    assertThat(findings(job, "rank-count-wrong")).isEmpty();
+  }
+
   private static List<String> findings(String changes, String rule) {
     return findings(changes, rule, Severity.WARNING);
   }

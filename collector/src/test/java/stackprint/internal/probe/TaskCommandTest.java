@@ -130,6 +130,8 @@ class TaskCommandTest {
       textBlock =
           """
           srun taskset -c 0,1 app          | A=1 | same-cpus | 2
+          srun --gres=gpu:a100:2 app       | SLURM_JOB_NUM_NODES=1 | step-gpus | 2
+          srun --gres=lscratch:100 app     | SLURM_JOB_NUM_NODES=1 | step-gpus |
           srun bash -c taskset~-c~$SLURM_LOCALID~app | A=1 | same-cpus |
           srun gone                        | A=1 | unstartable | missing
           srun ./elsewhere                 | A=1 | unstartable |
@@ -191,6 +193,9 @@ class TaskCommandTest {
           app        | $LAUNCH app                                    | SCRIPT_STARTS_NO_STEP | false
           app        | bash others.sh~app                             | SCRIPT_STARTS_NO_STEP | false
           app        | other                                          | SCRIPT_STARTS_NO_STEP | false
+          app        | stackprint check -- app && A=1 time -p /opt/bin/app | SCRIPT_STARTS_NO_STEP | true
+          app        | mpprun /opt/bin/app                            | SCRIPT_STARTS_NO_STEP | false
+          app        | APP=/opt/bin/app~stackprint check -- app~./Allrun | SCRIPT_STARTS_NO_STEP | false
           mpirun app | mpirun --bind-to core a &~mpirun --bind-to core b | MPIRUNS_OVERLAP | true
           mpirun app | for i in 1 2; do~mpirun --bind-to core a &~done   | MPIRUNS_OVERLAP | true
           mpirun app | for i in 1 2; do~mpirun --bind-to core a &~wait~done | MPIRUNS_OVERLAP | false
@@ -201,12 +206,30 @@ class TaskCommandTest {
           srun app   | srun --exact -n1 a &~srun --exact -n1 b &~wait | SRUNS_QUEUE_UP | false
           srun app   | srun $OPTIONS a &~srun $OPTIONS b &~wait       | SRUNS_QUEUE_UP | false
           srun app   | srun a &~wait~srun b                           | SRUNS_QUEUE_UP | false
+          srun app   | srun a &~pid=$!; wait $pid~srun b              | SRUNS_QUEUE_UP | false
           """)
   void theBatchScriptShowsWhatRunsBeside(
       String command, String script, Circumstance circumstance, boolean holds) {
     node.write(
         "/var/spool/slurmd/job00007/slurm_script", "#!/bin/bash\n" + script.replace('~', '\n'));
-    assertThat(start(command, "SLURM_JOB_NUM_NODES=1").has(circumstance)).isEqualTo(holds);
+    assertThat(start(command, "SLURM_JOB_NUM_NODES=1 SLURM_JOB_START_TIME=1").has(circumstance)).isEqualTo(holds);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"libslurm.so.36, true", "libslurm.so.35, false", "libslurmfull.so, false"})
+  void stepsQueueUpOnlyInASlurmThatIsKnownToBeRecent(String library, boolean queue) {
+    node.write("/var/spool/slurmd/job00007/slurm_script", "#!/bin/bash\nsrun a &\nsrun b &\nwait")
+        .write("/usr/lib64/" + library, "");
+    assertThat(start("srun app", "SLURM_JOB_NUM_NODES=1").has(Circumstance.SRUNS_QUEUE_UP))
+        .isEqualTo(queue);
+  }
+
+  @Test
+  void aStepOnOneNodeGetsItsTasksAsANumber() {
+    node.write("/work/a.py", "int(os.environ['SLURM_TASKS_PER_NODE'])");
+    String list = "SLURM_TASKS_PER_NODE=4(x2)";
+    assertThat(start("srun python3.12 /work/a.py", list).code()).containsKey("list-as-number");
+    assertThat(start("srun -n1 python3.12 /work/a.py", list).code()).isEmpty();
   }
 
   @ParameterizedTest
@@ -238,6 +261,7 @@ class TaskCommandTest {
           if many:~ mp.Pool(min(8, mp.cpu_count()))           | A=1 | may-pool | yes
           if many:~ mp.Pool(8)                                | A=1 | may-pool |
           Parallel(n_jobs=-1)                                 | A=1 | pool | allowed
+          subprocess.run(['srun', x])                         | A=1 | starts-programs | yes
           DataLoader(d, num_workers=os.cpu_count())           | A=1 | pool | node
           torch.set_num_threads(32)                           | A=1 | pool | 32
           ray.init(include_dashboard=False)                   | A=1 | ray-for-node | yes

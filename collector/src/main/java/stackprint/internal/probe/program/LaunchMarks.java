@@ -116,6 +116,7 @@ final class LaunchMarks {
                   "\"NCCL_P2P_DISABLE\"",
                   "\"jax_platform",
                   "\"JAX_PLATFORM"),
+          "starts-programs", List.of("subprocess", "os.system(", "os.popen(", "Popen("),
           "solves",
               List.of("linalg.svd(", "linalg.eig", "linalg.solve(", "linalg.lstsq(", "linalg.inv("),
           // These make a Gloo group beside NCCL's.

@@ -24,6 +24,11 @@ record BatchScript(List<String> lines) {
               + "|\\bparallel\\b|\\bray\\b|dask|xargs|[^&>]&$|^\\$|^eval\\b"
               + "|^(?!source |\\. )(\\S*sh +)?\\S+\\.(ba)?sh\\b|^(source|\\.) (?!.*(conda|activate|env|rc|profile))");
 
+  /** Any other word before a program may be a site's own launcher, such as mpprun or ccc_mprun. */
+  private static final String BEFORE_PROGRAM =
+      "(^|[;&|] *)(\\w+=\\S* +|(\\S*/)?(exec|time|env|nice|python[\\d.]*) +(-\\w +){0,3}){0,16}"
+          + "[\"']?([^\\s=]*/)?";
+
   private static final Pattern MPIRUN = Pattern.compile("^(\\w+=\\S* +)*(\\S*/)?mpi(run|exec) ");
   private static final String PLACED =
       ".*(cpu-(set|list)|pe-list|rankfile|-rf |-H |-hosts?|machinefile|-f |taskset|numactl|\\$\\{?[A-Z_]*(OPT|ARG|FLAG)).*";
@@ -74,7 +79,9 @@ record BatchScript(List<String> lines) {
   boolean runsAlone(String program) {
     List<String> work =
         lines.stream().filter(line -> !line.matches("(echo|module|ml) .*")).toList();
-    return work.stream().anyMatch(line -> line.contains(Paths.name(program)))
+    Pattern starts =
+        Pattern.compile(BEFORE_PROGRAM + Pattern.quote(Paths.name(program)) + "([\\s\"';]|$)");
+    return work.stream().anyMatch(starts.asPredicate())
         && work.stream().noneMatch(SPREADS.asPredicate());
   }
 
@@ -100,9 +107,9 @@ record BatchScript(List<String> lines) {
         && runsSeveralAtOnce(
             line ->
                 line.startsWith("srun ")
-                    && !line.matches("srun( -\\S+( \\d+)?)* \\$.*")
+                    && !line.matches("srun( -\\S+( \\d+)?)* \"?\\$.*")
                     && !line.matches(
-                        ".* (--(exact|exclusive|overlap|cpus-per|threads-per|hint)|-c).*"));
+                        ".* (--(exact|exclusive|overlap|cpus-per|threads-per|tres-per|hint)|-c).*"));
   }
 
   private boolean runsSeveralAtOnce(Predicate<String> counts) {
@@ -117,7 +124,7 @@ record BatchScript(List<String> lines) {
       }
       // In a loop, one line stands for several commands.
       running += behind ? (loops > 0 ? 2 : 1) : 0;
-      running = line.matches("(wait|else|elif|fi|esac)\\b.*|.*;;") ? 0 : running;
+      running = line.matches("(.*[; ])?(wait|kill)\\b.*|(else|elif|fi|esac)\\b.*|.*;;") ? 0 : running;
       loops -= loops > 0 && line.matches("done\\b.*") ? 1 : 0;
     }
     return false;

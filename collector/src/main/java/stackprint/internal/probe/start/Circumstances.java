@@ -195,6 +195,18 @@ public final class Circumstances {
   }
 
   /**
+   * Like {@link #areStepsExclusive}, but false if Slurm's release cannot be told. Slurm sets
+   * SLURM_JOB_START_TIME from 23.02, and libslurm.so.36 is that of 20.11.
+   */
+  boolean areStepsSurelyExclusive() {
+    return areStepsExclusive()
+        && (isSet("SLURM_JOB_START_TIME")
+            || Stream.of("/usr/lib64", "/usr/lib/x86_64-linux-gnu")
+                .flatMap(folder -> job.root().list(folder).stream())
+                .anyMatch(name -> name.matches("libslurm\\.so\\.(3[6-9]|[4-9]\\d)")));
+  }
+
+  /**
    * The circumstances that need the files as the job will see them. An image has those only once it
    * starts.
    */

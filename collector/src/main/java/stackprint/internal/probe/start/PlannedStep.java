@@ -81,7 +81,7 @@ final class PlannedStep {
   private int gpusOfTask() {
     String binding = setting("gpu-bind", "SLURM_GPU_BIND") + job.variable("SLURM_TRES_BIND");
     String each = setting("gpus-per-task", "SLURM_GPUS_PER_TASK");
-    String onNode = options.values().getOrDefault("gpus-per-node", options.text("gres"));
+    String onNode = options.gpusOnNode();
     if (binding.matches(".*(single|per_task):1|.*map_gpu.*")) {
       return 1;
     }
@@ -90,9 +90,9 @@ final class PlannedStep {
     }
     String count = each.isEmpty() || !binding.isEmpty() ? onNode : each;
     if (count.isEmpty()) {
-      return 0;
+      return options.text("gres").isEmpty() ? 0 : -1;
     }
-    int gpus = number(count.replaceFirst("^(gpu:)?([a-zA-Z]\\w*:)?", ""));
+    int gpus = SrunOptions.gpus(count);
     return gpus > 0 ? gpus : -1;
   }
 
@@ -116,6 +116,9 @@ final class PlannedStep {
     all.put("SLURM_NODEID", String.valueOf(nodes - 1));
     all.put("SLURM_PROCID", String.valueOf(tasks - tasks / nodes));
     all.put("SLURM_STEP_NODELIST", job.variable("SLURM_JOB_NODELIST"));
+    if (nodes == 1) {
+      all.put("SLURM_TASKS_PER_NODE", String.valueOf(tasks));
+    }
     Map.of(
             "mpi",
             "SLURM_MPI_TYPE",

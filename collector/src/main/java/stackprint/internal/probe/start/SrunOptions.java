@@ -54,6 +54,16 @@ record SrunOptions(Map<String, String> values, List<String> rest) {
     return number(text(name));
   }
 
+  /** The GPUs in a value such as 2, a100:2 or gpu:a100:2; 0 if it has no count. */
+  static int gpus(String text) {
+    return number(text.replaceFirst("^(gpu:)?([a-zA-Z]\\w*:)?", ""));
+  }
+
+  /** What the step asks for on each node. --gres also names disks, shards and other resources. */
+  String gpusOnNode() {
+    return values.getOrDefault("gpus-per-node", text("gres").startsWith("gpu") ? text("gres") : "");
+  }
+
   static int number(String text) {
     return text.matches("\\d{1,7}") ? Integer.parseInt(text) : 0;
   }

@@ -83,9 +83,8 @@ final class SrunRequest {
             .noneMatch(name -> name.matches("SLURM_.*(GPU|GRES).*|.*_VISIBLE_DEVICES"))) {
       facts.put("gpus-outside", "yes");
     }
-    String onNode = values.getOrDefault("gpus-per-node", values.getOrDefault("gres", ""));
     if (BatchScript.runs(job) && job.variable("SLURM_JOB_NUM_NODES").equals("1")) {
-      put("step-gpus", count(onNode.replaceFirst("^(gpu:)?([a-zA-Z]\\w*:)?", "")));
+      put("step-gpus", SrunOptions.gpus(SrunOptions.of(words).gpusOnNode()));
     }
   }
 
