@@ -120,6 +120,14 @@ class ListedCausesTest {
     assertThat(findings(job, "rank-count-wrong")).isEmpty();
   }
 
+  @Test
+  void threadsThatMayNeverStartAreNotCounted() {
+    String pool = "imports:numpy=2.2 cpus=64 code:process-pool=64 processes=2048";
+    assertThat(findings(pool, "access-missing")).isEmpty();
+    String program = "is:OPENMP_PROGRAM cpus=64 --given-cpus=4 --sets-threads";
+    assertThat(findings(program, "cpus-too-few")).isEmpty();
+  }
+
   private static List<String> findings(String changes, String rule) {
     return findings(changes, rule, Severity.WARNING);
   }

@@ -258,8 +258,12 @@ class TaskCommandTest {
           N = 16~def f(N):~ mp.Pool(N)~f(2)                   | A=1 | process-pool |
           from multiprocessing.dummy import Pool~Pool(64)     | A=1 | process-pool |
           if many:~ mp.Pool()                                 | A=1 | process-pool |
-          if many:~ mp.Pool(min(8, mp.cpu_count()))           | A=1 | may-pool | yes
-          if many:~ mp.Pool(8)                                | A=1 | may-pool |
+          mp.Pool().map(len, files)                           | A=1 | workers-start-blas |
+          mp.Pool().map(lambda a: a @ a, all)~mp.Pool()       | A=1 | workers-start-blas | yes
+          mp.get_context('spawn').Pool()                      | A=1 | workers-start-blas | yes
+          if many:~ mp.get_context('spawn').Pool()            | A=1 | workers-start-blas |
+          np.linalg.svd(a)                                    | A=1 | linear-algebra | yes
+          np.linalg.norm(a)                                   | A=1 | linear-algebra |
           Parallel(n_jobs=-1)                                 | A=1 | pool | allowed
           subprocess.run(['srun', x])                         | A=1 | starts-programs | yes
           DataLoader(d, num_workers=os.cpu_count())           | A=1 | pool | node
@@ -279,9 +283,10 @@ class TaskCommandTest {
           int(os.environ['SLURM_JOB_CPUS_PER_NODE'])          | A=1 | list-as-number | SLURM_JOB_CPUS_PER_NODE
           int(os.environ['SLURM_JOB_CPUS_PER_NODE'])          | SLURM_JOB_CPUS_PER_NODE=4 | list-as-number |
           int(os.environ['SLURM_JOB_CPUS_PER_NODE'].split('(')[0]) | A=1 | list-as-number |
-          matplotlib.use('TkAgg')                             | A=1 | needs-display | yes
-          matplotlib.use('TkAgg')                             | DISPLAY=:0 | needs-display |
+          matplotlib.use('TkAgg')~plt.plot(a)                 | A=1 | needs-display | yes
+          matplotlib.use('TkAgg')~plt.plot(a)                 | DISPLAY=:0 | needs-display |
           matplotlib.use('Agg')                               | A=1 | needs-display |
+          matplotlib.use('TkAgg')~if show:~ plt.plot(a)       | A=1 | needs-display |
           import tensorflow                                   | A=1 | tensorflow-alone | yes
           import tensorflow, horovod                          | A=1 | tensorflow-alone |
           import jax~jax.distributed.initialize()             | A=1 | jax-alone |

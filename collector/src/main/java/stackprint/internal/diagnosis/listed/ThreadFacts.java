@@ -77,15 +77,15 @@ record ThreadFacts(NodeGroup node, JobFacts facts) {
       int own = facts.number("--blas-threads");
       return Math.min(own > 0 ? own : asked, Math.min(MOST_BLAS_THREADS, facts.number("cpus")));
     }
-    return facts.get("is:OPENMP_PROGRAM") != null && facts.get("--workers") == null ? asked : 0;
+    boolean ownCount =
+        facts.get("--workers") != null
+            || (facts.get("--sets-threads") != null && facts.get("$OMP_NUM_THREADS") == null);
+    return facts.get("is:OPENMP_PROGRAM") != null && !ownCount ? asked : 0;
   }
 
   /** SciPy's wheels have an OpenBLAS of their own. */
   private int threadsOfPool() {
-    int workers = size("code:process-pool");
-    if (workers == 0 && facts.get("code:may-pool") != null) {
-      workers = facts.number("--online-cpus");
-    }
+    int workers = facts.get("code:workers-start-blas") == null ? 0 : size("code:process-pool");
     boolean twoCopies = facts.get("is:TWO_OPENBLAS") != null;
     return usesOpenBlas() ? workers * threadsEach() * (twoCopies ? 2 : 1) : 0;
   }

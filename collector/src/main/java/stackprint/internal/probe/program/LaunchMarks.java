@@ -70,6 +70,13 @@ final class LaunchMarks {
       Pattern.compile(
           "(?i)environ\\[\"MASTER_PORT\"] ?=.*((free|open|unused)_?port|randint)\\w*\\(");
 
+  private static final Pattern WINDOW_BACK_END =
+      Pattern.compile("\\b(matplotlib|mpl)\\.use\\(\"(?i:tk|qt\\d?|gtk\\d?|wx)(?i:agg)\"\\)");
+
+  /** Matplotlib loads its back end only for the first figure. */
+  private static final Pattern MAKES_FIGURE =
+      Pattern.compile("\\b(plt|pyplot)\\.(figure|subplots?|plot|imshow|hist|scatter|bar|show)\\(");
+
   /** With a GPU, this is the same as the device before it. */
   private static final String OR_CPU = " if torch.cuda.is_available() else \"cpu\"";
 
@@ -102,8 +109,8 @@ final class LaunchMarks {
               "\\bTrainer\\(.*\\b(devices|gpus) ?= ?\\w+\\.(devices|gpus)\\b|Trainer\\.from_argparse_args\\(",
           "accelerator", "\\b(Accelerator|TrainingArguments)\\(",
           "needs-display",
-              "\\b(matplotlib|mpl)\\.use\\(\"(?i:tk|qt\\d?|gtk\\d?|wx)(?i:agg)\"\\)|\\bcv2\\.imshow\\(|\\bTk\\(\\)",
-          "linear-algebra", "\\blinalg\\.\\w+\\(");
+              "\\bcv2\\.imshow\\(|\\bTk\\(\\)",
+          "linear-algebra", "\\blinalg\\.(?!norm)\\w+\\(");
 
   /** Marks for words anywhere in the user's code. */
   private static final Map<String, List<String>> OF_WORDS =
@@ -237,6 +244,11 @@ final class LaunchMarks {
             marks.put(mark, "yes");
           }
         });
+    if (sure.stream().anyMatch(WINDOW_BACK_END.asPredicate())
+        && sure.stream().anyMatch(MAKES_FIGURE.asPredicate())
+        && Stream.of("\"Agg\"", "\"agg\"", "switch_backend(").noneMatch(this::mentions)) {
+      marks.put("needs-display", "yes");
+    }
     if (!python.job().variable("DISPLAY").isEmpty()
         || python.job().variable("SLURM_JOB_ID").isEmpty()
         || !python.job().variable("QT_QPA_PLATFORM").isEmpty()

@@ -23,6 +23,11 @@ record PoolMarks(Python python, List<String> statements, List<String> sure) {
 
   private static final String POOL = "\\b(?:Pool|ProcessPoolExecutor)\\(";
   private static final String SIZE = "(?:(?:processes|max_workers) ?= ?)?";
+
+  /** A forked worker has no BLAS threads until it calls BLAS. A spawned one starts them at once. */
+  private static final String STARTS_BLAS =
+      "\"spawn\"|\\blinalg\\.(?!norm)|\\.dot\\(|matmul\\(|[\\w)\\]] ?@ ?\\w";
+
   private static final Pattern ASSIGNED = Pattern.compile("(\\w+) ?= ?" + COUNT);
 
   Map<String, String> find() {
@@ -31,8 +36,8 @@ record PoolMarks(Python python, List<String> statements, List<String> sure) {
     if (has(statements, "\\b(multiprocessing|concurrent\\.futures)\\b")
         && !has(statements, "multiprocessing\\.dummy|ThreadPool as ")) {
       processPool(all).ifPresent(size -> marks.put("process-pool", size));
-      if (has(statements, POOL) && has(statements, COUNT)) {
-        marks.put("may-pool", "yes");
+      if (marks.containsKey("process-pool") && has(statements, STARTS_BLAS)) {
+        marks.put("workers-start-blas", "yes");
       }
     }
     if (has(sure, "\\b(n_jobs|num_workers|n_workers|num_proc|num_cpus) ?= ?" + all + " ?[,)]")

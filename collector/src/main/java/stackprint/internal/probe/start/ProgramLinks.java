@@ -62,11 +62,20 @@ record ProgramLinks(Library program, List<Library> files) {
         .count();
   }
 
+  /** Whether it may choose its own number of OpenMP threads, as LAMMPS does. */
+  boolean setsThreads() {
+    return calls("omp_set_num_threads_?");
+  }
+
   boolean callsParallelIo() {
+    return calls(SHARED_FILE_CALLS);
+  }
+
+  private boolean calls(String functions) {
     try {
       return program.symbols().imports(need -> false).stream()
           .map(Symbols.Import::name)
-          .anyMatch(Pattern.compile(SHARED_FILE_CALLS).asMatchPredicate());
+          .anyMatch(Pattern.compile(functions).asMatchPredicate());
     } catch (Unreadable e) {
       return false;
     }

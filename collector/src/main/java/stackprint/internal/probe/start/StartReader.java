@@ -97,7 +97,11 @@ public final class StartReader {
       addOfScripts();
     }
     if (executable != null) {
-      addOfProgram(new ProgramLinks(executable, files));
+      ProgramLinks links = new ProgramLinks(executable, files);
+      addOfProgram(links);
+      if (circumstances.found().contains(Circumstance.OPENMP_PROGRAM) && links.setsThreads()) {
+        options.put("sets-threads", "yes");
+      }
     }
     if (executable != null && Software.MPIS.stream().anyMatch(readers::contains)) {
       ProgramLinks links = new ProgramLinks(executable, files);
