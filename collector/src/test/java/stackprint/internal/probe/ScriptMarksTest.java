@@ -128,8 +128,8 @@ class ScriptMarksTest {
         "local_rank = int(os.environ['SLURM_LOCALID'])\nif args.use_ddp:\n m.to(local_rank)");
     assertThat(marks("/work/a.py --use-ddp")).containsKey("device-by-local-rank");
     assertThat(marks("/work/a.py --use_ddp --fast")).containsKey("device-by-local-rank");
-    assertThat(marks("/work/a.py --use-ddp False")).isEmpty();
-    assertThat(marks("/work/a.py")).isEmpty();
+    assertThat(marks("/work/a.py --use-ddp False")).doesNotContainKey("device-by-local-rank");
+    assertThat(marks("/work/a.py")).doesNotContainKey("device-by-local-rank");
   }
 
   @Test

@@ -212,7 +212,8 @@ class TaskCommandTest {
       String command, String script, Circumstance circumstance, boolean holds) {
     node.write(
         "/var/spool/slurmd/job00007/slurm_script", "#!/bin/bash\n" + script.replace('~', '\n'));
-    assertThat(start(command, "SLURM_JOB_NUM_NODES=1 SLURM_JOB_START_TIME=1").has(circumstance)).isEqualTo(holds);
+    assertThat(start(command, "SLURM_JOB_NUM_NODES=1 SLURM_JOB_START_TIME=1").has(circumstance))
+        .isEqualTo(holds);
   }
 
   @ParameterizedTest

@@ -108,8 +108,7 @@ final class LaunchMarks {
           "devices-from-option",
               "\\bTrainer\\(.*\\b(devices|gpus) ?= ?\\w+\\.(devices|gpus)\\b|Trainer\\.from_argparse_args\\(",
           "accelerator", "\\b(Accelerator|TrainingArguments)\\(",
-          "needs-display",
-              "\\bcv2\\.imshow\\(|\\bTk\\(\\)",
+          "needs-display", "\\bcv2\\.imshow\\(|\\bTk\\(\\)",
           "linear-algebra", "\\blinalg\\.(?!norm)\\w+\\(");
 
   /** Marks for words anywhere in the user's code. */

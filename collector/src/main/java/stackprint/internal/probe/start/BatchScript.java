@@ -124,7 +124,8 @@ record BatchScript(List<String> lines) {
       }
       // In a loop, one line stands for several commands.
       running += behind ? (loops > 0 ? 2 : 1) : 0;
-      running = line.matches("(.*[; ])?(wait|kill)\\b.*|(else|elif|fi|esac)\\b.*|.*;;") ? 0 : running;
+      running =
+          line.matches("(.*[; ])?(wait|kill)\\b.*|(else|elif|fi|esac)\\b.*|.*;;") ? 0 : running;
       loops -= loops > 0 && line.matches("done\\b.*") ? 1 : 0;
     }
     return false;

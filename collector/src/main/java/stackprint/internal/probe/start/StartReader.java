@@ -153,7 +153,11 @@ public final class StartReader {
     circumstances.add(
         Circumstance.SRUNS_QUEUE_UP,
         job.variable("SLURM_JOB_NUM_NODES").equals("1")
-            && Stream.of("SLURM_EXACT", "SLURM_CPUS_PER_TASK", "SRUN_CPUS_PER_TASK", "SLURM_CPUS_PER_GPU")
+            && Stream.of(
+                    "SLURM_EXACT",
+                    "SLURM_CPUS_PER_TASK",
+                    "SRUN_CPUS_PER_TASK",
+                    "SLURM_CPUS_PER_GPU")
                 .allMatch(name -> job.variable(name).isEmpty())
             && own.filter(BatchScript::claimsNodeTwice).isPresent()
             && circumstances.areStepsSurelyExclusive());
