@@ -92,6 +92,42 @@ class ListedCausesTest {
     assertThat(findings(job + " code:rank-wrapped", "gpus-isolated")).isEmpty();
   }
 
+  @Test
+  void ranksThatMeetElsewhereNeedNoMaster() {
+    String job = "step=4x1 code:joins-group code:world-of-step code:master-localhost code:own-port";
+    assertThat(findings(job, "rendezvous-wrong")).hasSize(2);
+    assertThat(findings(job + " code:needs-no-master", "rendezvous-wrong")).isEmpty();
+  }
+
+  @Test
+  void aLocalRankThatNothingSetsIsZero() {
+    String job = "step=1x4 $CUDA_VISIBLE_DEVICES=0,1 code:device-by-local-rank code:rank-defaults";
+    assertThat(findings(job, "gpus-isolated")).isEmpty();
+    assertThat(findings(job + " code:reads-task-rank", "gpus-isolated")).hasSize(1);
+  }
+
+  @Test
+  void aProgramThatCanDoWithoutAGpuGetsNoWarning() {
+    String job = "--share-without-gpu=part ";
+    assertThat(findings(job + "torch-cuda=12.1 code:prefers-gpu", "gpu-selection")).isEmpty();
+    assertThat(findings(job + "is:GPU_PROGRAM program=gmx_cuda", "gpu-selection")).isEmpty();
+    assertThat(findings(job + "is:GPU_PROGRAM program=chip", "gpu-selection")).isEmpty();
+  }
+
+  @Test
+  void aPoolThatStartsProgramsMayUseOtherNodes() {
+    String job = "batch=2x4 code:process-pool=8 is:SCRIPT_STARTS_NO_STEP code:starts-programs";
+    assertThat(findings(job, "rank-count-wrong")).isEmpty();
+  }
+
+  @Test
+  void threadsThatMayNeverStartAreNotCounted() {
+    String pool = "imports:numpy=2.2 cpus=64 code:process-pool=64 processes=2048";
+    assertThat(findings(pool, "access-missing")).isEmpty();
+    String program = "is:OPENMP_PROGRAM cpus=64 --given-cpus=4 --sets-threads";
+    assertThat(findings(program, "cpus-too-few")).isEmpty();
+  }
+
   private static List<String> findings(String changes, String rule) {
     return findings(changes, rule, Severity.WARNING);
   }

@@ -57,6 +57,15 @@ class ScriptMarksTest {
           init_process_group('nccl', init_method=f'tcp://localhost:{p}')  | master-localhost | yes
           init_process_group('nccl', init_method=f'tcp://{host}:{p}')     | master-localhost |
           if a:~ os.environ['MASTER_ADDR'] = first                        | master-chosen | yes
+          os.environ['MASTER_ADDR'] = socket.gethostbyname(first)         | master-chosen | yes
+          os.environ['MASTER_ADDR'] = socket.gethostname()                | master-chosen |
+          def f():~ os.environ['MASTER_ADDR'] = 'localhost'~f()           | master-localhost | yes
+          def f():~ os.environ['MASTER_ADDR'] = 'localhost'~if alone:~ f() | master-localhost |
+          def f():~ os.environ['MASTER_ADDR'] = 'localhost'               | master-localhost |
+          class T:~ def __init__(s):~  os.environ['MASTER_ADDR'] = 'localhost'~T() | master-localhost | yes
+          init_process_group('nccl', init_method='file:///a/b')           | needs-no-master | yes
+          init_process_group('nccl', rank=0, world_size=1)                | needs-no-master | yes
+          init_process_group('nccl', init_method='env://', world_size=16) | needs-no-master |
           os.environ['MASTER_ADDR'] = 'localhost'                         | master-chosen |
           os.environ['MASTER_ADDR'] = os.getenv('MASTER_ADDR', 'localhost') | master-chosen |
           os.environ['MASTER_ADDR'] = os.getenv('MASTER_ADDR', 'localhost') | master-defaults-to-localhost | yes
@@ -86,6 +95,10 @@ class ScriptMarksTest {
           model.to('cuda:0')                                              | device-number |
           device = 'cuda:1'~if args.cpu:~ device = 'cpu'                  | device-number |
           p.set_defaults(device='cuda')                                   | cuda |
+          s = torch.amp.GradScaler(device='cuda', enabled=amp)            | cuda |
+          local_rank = int(os.environ.get('LOCAL_RANK', 0))               | rank-defaults | yes
+          local_rank = int(os.environ.get('LOCAL_RANK', 0))               | reads-task-rank |
+          os.environ['LOCAL_RANK'] = str(rank)                            | reads-task-rank | yes
           local_rank = task % 4~torch.cuda.set_device(local_rank)         | rank-wrapped | yes
           p.add_argument('--device', default='cuda:1')                    | device-number |
           n = torch.cuda.device_count()~model.to('cuda:1')                | device-number |
@@ -115,8 +128,8 @@ class ScriptMarksTest {
         "local_rank = int(os.environ['SLURM_LOCALID'])\nif args.use_ddp:\n m.to(local_rank)");
     assertThat(marks("/work/a.py --use-ddp")).containsKey("device-by-local-rank");
     assertThat(marks("/work/a.py --use_ddp --fast")).containsKey("device-by-local-rank");
-    assertThat(marks("/work/a.py --use-ddp False")).isEmpty();
-    assertThat(marks("/work/a.py")).isEmpty();
+    assertThat(marks("/work/a.py --use-ddp False")).doesNotContainKey("device-by-local-rank");
+    assertThat(marks("/work/a.py")).doesNotContainKey("device-by-local-rank");
   }
 
   @Test

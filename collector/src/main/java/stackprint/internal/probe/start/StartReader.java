@@ -97,7 +97,11 @@ public final class StartReader {
       addOfScripts();
     }
     if (executable != null) {
-      addOfProgram(new ProgramLinks(executable, files));
+      ProgramLinks links = new ProgramLinks(executable, files);
+      addOfProgram(links);
+      if (circumstances.found().contains(Circumstance.OPENMP_PROGRAM) && links.setsThreads()) {
+        options.put("sets-threads", "yes");
+      }
     }
     if (executable != null && Software.MPIS.stream().anyMatch(readers::contains)) {
       ProgramLinks links = new ProgramLinks(executable, files);
@@ -149,10 +153,14 @@ public final class StartReader {
     circumstances.add(
         Circumstance.SRUNS_QUEUE_UP,
         job.variable("SLURM_JOB_NUM_NODES").equals("1")
-            && Stream.of("SLURM_EXACT", "SLURM_CPUS_PER_TASK", "SRUN_CPUS_PER_TASK")
+            && Stream.of(
+                    "SLURM_EXACT",
+                    "SLURM_CPUS_PER_TASK",
+                    "SRUN_CPUS_PER_TASK",
+                    "SLURM_CPUS_PER_GPU")
                 .allMatch(name -> job.variable(name).isEmpty())
             && own.filter(BatchScript::claimsNodeTwice).isPresent()
-            && circumstances.areStepsExclusive());
+            && circumstances.areStepsSurelyExclusive());
     // On several nodes, or with settings for binding, each mpirun may get cores of its own.
     if (job.variable("SLURM_JOB_NUM_NODES").matches("1?")
         && job.environment().keySet().stream()
