@@ -57,6 +57,7 @@ public record Clue(@Nullable Kind kind, List<String> sentences) {
     OVERWRITTEN_INPUT,
     CPUS_FOR_RANKS,
     IGNORED_ARRAY,
+    IGNORED_TASKS,
     // Input files
     EMPTY_INPUT,
     CUT_SHORT,

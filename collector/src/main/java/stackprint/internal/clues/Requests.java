@@ -4,8 +4,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import stackprint.internal.clues.Clue.Kind;
 import stackprint.internal.model.report.Cause;
@@ -43,8 +46,32 @@ record Requests(Scene scene, Script script) {
         .or(requests::exportNone)
         .or(requests::ulimit)
         .or(requests::units)
+        .or(requests::ignoredTasks)
         .or(requests::cpusForRanks)
-        .or(requests::workers);
+        .or(requests::memory);
+  }
+
+  private Optional<Clue> ignoredTasks() {
+    return scene.is("too-many-tasks", "grid-mismatch")
+            && script.directive("--ntasks", "-n", "--n?tasks-per-\\w+").isEmpty()
+            && script.mentions("(?m)^#SBATCH.*\\s(?:--ntasks|-n|--n?tasks-per-\\w+)[=\\s\\d]")
+        ? Clue.of(Kind.IGNORED_TASKS, "the #SBATCH line that asks for tasks comes after a command")
+        : Optional.empty();
+  }
+
+  /** Without cgroups, Slurm prints the memory used and the limit, both in bytes. */
+  private Optional<Clue> memory() {
+    Matcher bytes =
+        Pattern.compile("memory limit \\((\\d{1,18}) > (\\d{1,18})\\)").matcher(scene.message());
+    List<String> sentences = new ArrayList<>();
+    if (scene.is("oom-kill") && bytes.find()) {
+      sentences.add(
+          "it had reached %s MiB, and its limit was %s MiB"
+              .formatted(
+                  Long.parseLong(bytes.group(1)) >> 20, Long.parseLong(bytes.group(2)) >> 20));
+    }
+    workers().ifPresent(clue -> sentences.addAll(clue.sentences()));
+    return sentences.isEmpty() ? Optional.empty() : Optional.of(new Clue(null, sentences));
   }
 
   private Optional<Clue> cpusForRanks() {

@@ -212,6 +212,7 @@ public final class FailureDiagnosis {
   private boolean mayLackResources(Advice advice) {
     return Set.of(Failure.Blame.JOB, Failure.Blame.UNKNOWN).contains(advice.blame())
         && !error.cause().isDeliberate()
+        && !error.kind().startsWith("ignored-")
         && !Set.of(Cause.MISSING_SOFTWARE, Cause.VERSION_MISMATCH).contains(error.cause());
   }
 

@@ -10,6 +10,7 @@ import stackprint.internal.api.Fact;
 import stackprint.internal.api.FactRow;
 import stackprint.internal.api.Facts;
 import stackprint.internal.api.JobText;
+import stackprint.internal.model.stack.Software;
 import stackprint.internal.model.stack.Step;
 import stackprint.internal.model.stack.View;
 import stackprint.internal.model.value.Hostlist;
@@ -47,7 +48,10 @@ final class PeerDifferences {
       boolean unseen =
           step.view() == View.LOADED
               && row.section() == Fact.Section.VERSION
-              && (value.equals(FactRow.NONE) || Facts.sameVersion(value, theirs.get(0)));
+              && (value.equals(FactRow.NONE)
+                  // Any plugin may load libstdc++, on one node sooner than on another.
+                  || (row.name().equals(Software.LIBSTDCXX) && theirs.contains(FactRow.NONE))
+                  || Facts.sameVersion(value, theirs.get(0)));
       if (sentences.size() < MOST
           && !unseen
           && !row.values().contains(FactRow.UNKNOWN)

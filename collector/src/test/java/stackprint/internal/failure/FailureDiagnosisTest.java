@@ -209,6 +209,23 @@ class FailureDiagnosisTest {
   }
 
   @Test
+  void aLibraryThatOnlyTheCrashedRankHadLoadedIsMentionedUnlessItIsLibstdcxx() {
+    FirstError crash = error(Cause.CRASH, "segfault", "gpu3", "x");
+    assertThat(failure("FAILED", withExtra("hwloc 2.9.0"), crash).why()).hasSize(1);
+    assertThat(failure("FAILED", withExtra("libstdc++ 6.0.30"), crash).why()).isEmpty();
+  }
+
+  private static StepFingerprints withExtra(String library) {
+    return new StepFingerprints(
+        "0",
+        Step.of(
+            List.of(
+                Examples.node("gpu1", "nccl 2.28.9"),
+                Examples.node("gpu2", "nccl 2.28.9"),
+                Examples.node("gpu3", "nccl 2.28.9", library))));
+  }
+
+  @Test
   void anOutputCannotNameANodeOutsideItsJob() {
     assertThat(failure("FAILED", error(Cause.GPU_HARDWARE, "gpu-fault", "login1", "x")).nodes())
         .isNull();
