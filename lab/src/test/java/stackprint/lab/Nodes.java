@@ -194,6 +194,14 @@ final class Nodes implements AutoCloseable {
     }
   }
 
+  /** The nodes' states and, if any is not idle, the jobs that hold them. */
+  private String statesAndJobs() {
+    String states = lab.as("root", "sinfo -hN -n " + all() + " -o '%T %E'").ok();
+    return states.contains("mixed")
+        ? states + lab.as("root", "squeue -h -w " + all() + " -o 'job %i %j %u %T %M'").ok()
+        : states;
+  }
+
   @Override
   public void close() {
     jobs.forEach(Job::abandon);
@@ -201,7 +209,7 @@ final class Nodes implements AutoCloseable {
       awaitIdle();
       Await.until(
           "idle nodes",
-          () -> lab.as("root", "sinfo -hN -n " + all() + " -o '%T %E'").ok(),
+          this::statesAndJobs,
           states -> states.lines().allMatch(state -> state.startsWith("idle")));
       Severity least = settings.contains("LeastSeverity=error") ? Severity.ERROR : Severity.WARNING;
       LabServer.namedIn(settings)

@@ -118,6 +118,7 @@ class StallTest {
       assertThat(job.awaitMessage("a lock that is taken twice"))
           .contains("python3 is waiting for a lock", "in <module> (<string>:1)")
           .doesNotContain("is stalled");
+      job.finish();
     }
   }
 
@@ -142,6 +143,7 @@ class StallTest {
       String script = launcher + "sh -c 'while sleep 1; do echo working; done'";
       Job job = nodes.submit("ada", "even", nodes.sbatch(script, "--time=1"));
       assertThat(job.awaitMessage("Ask for more time")).contains("still printing");
+      job.finish();
     }
   }
 
