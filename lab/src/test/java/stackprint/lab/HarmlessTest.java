@@ -159,23 +159,42 @@ class HarmlessTest {
     }
   }
 
+  /** One rank never joins MPI, so the other waits in it for as long as the test needs. */
+  private static Job stuckInTheExchange(Nodes nodes) {
+    String stuck = "sed -i '2i [ $1 != _rank ] || exec sleep 600' /opt/stackprint/bin/stackprint";
+    nodes.on(1, PRIVATE_COPY + stuck).ok();
+    nodes.on(0, PRIVATE_COPY + "true").ok();
+    // A cancel can reach the step before the script, which then runs on for a moment.
+    Job job = nodes.skewed("echo started; srun train && echo ended");
+    Await.until("the stuck rank", () -> stuckRanks(nodes), found -> !found.isEmpty());
+    return job;
+  }
+
+  private static List<String> stuckRanks(Nodes nodes) {
+    return nodes.on(1, "pgrep -xf 'sleep 600'").out().lines().toList();
+  }
+
   @Test
   void withACancelDuringTheExchange() {
     try (Nodes nodes = Lab.nodes(2)) {
-      // One rank has no MPI, so the other waits in it for as long as the test needs.
-      nodes
-          .on(
-              1,
-              PRIVATE_COPY
-                  + "sed -i '2i [ $1 != _rank ] || exec sleep 600' /opt/stackprint/bin/stackprint")
-          .ok();
-      nodes.on(0, PRIVATE_COPY + "true").ok();
-      // A cancel can reach the step before the script, which then runs on for a moment.
-      Job job = nodes.skewed("echo started; srun train && echo ended");
-      job.awaitStep("stackprint");
+      Job job = stuckInTheExchange(nodes);
       nodes.lab.as("ada", "scancel " + job.id()).ok();
       Await.text("CANCELLED", () -> job.squeue("State"));
       assertThat(job.out()).isEqualTo("started\n");
+    }
+  }
+
+  @Test
+  void aSignalThatEndsOnlyARanksShellEndsTheRankToo() {
+    try (Nodes nodes = Lab.nodes(2)) {
+      Job job = stuckInTheExchange(nodes);
+      String rank = stuckRanks(nodes).get(0);
+      // A shell's background child ignores SIGINT. Without cgroups, Slurm loses track of an orphan.
+      nodes.lab.as("ada", "scancel -s INT " + job.id() + "." + job.awaitStep("stackprint")).ok();
+      Await.until("the rank's end", () -> stuckRanks(nodes), found -> !found.contains(rank));
+      // The exchange is tried again without MPI, and the job must not be cancelled as that starts.
+      Await.until("the second try", () -> stuckRanks(nodes), found -> !found.isEmpty());
+      assertThat(job.finish().out()).startsWith("started\n");
     }
   }
 

@@ -27,13 +27,14 @@ public final class Exchange {
   /**
    * The shell script that each task runs. Whatever happens to the JVM, the task exits 0, since a
    * job's DerivedExitCode is the highest exit code of its steps. It traps signals because a job's
-   * --signal goes to all of its steps. It makes itself the kernel's first choice for an OOM kill,
-   * and starts no JVM if the watcher has marked the job as short of memory. Its arguments are the
-   * launcher, the suffix of that marker file, and how many seconds to wait at the {@link
-   * ExchangeGate}, if at all.
+   * --signal goes to all of its steps, and then ends the JVM, which Slurm cannot find as an orphan
+   * where it has no cgroups. It makes itself the kernel's first choice for an OOM kill, and starts
+   * no JVM if the watcher has marked the job as short of memory. Its arguments are the launcher,
+   * the suffix of that marker file, and how many seconds to wait at the {@link ExchangeGate}, if at
+   * all.
    */
   static final String TASK =
-      "trap 'exit 0' TERM INT HUP; trap '' USR1 USR2 QUIT ALRM XCPU;"
+      "trap 'kill -KILL $! 2>/dev/null; exit 0' TERM INT HUP; trap '' USR1 USR2 QUIT ALRM XCPU;"
           + " echo "
           + ExchangeGate.WAITING
           + "$SLURM_STEP_ID;"

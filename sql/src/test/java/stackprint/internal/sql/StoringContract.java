@@ -15,6 +15,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import stackprint.internal.api.Fleet;
 import stackprint.internal.api.JobReport;
+import stackprint.internal.api.JobSummary;
 import stackprint.internal.api.JobText;
 import stackprint.internal.diagnosis.Diagnosis;
 import stackprint.internal.model.delivery.Sample;
@@ -113,6 +114,17 @@ abstract class StoringContract extends OnAStore {
     assertThat(store.report(7).otherRuns()).hasSize(3);
     assertThat(store.jobs().report(permanent, Store.MAIN).orElseThrow().job().state())
         .isEqualTo(JobState.COMPLETED);
+  }
+
+  @Test
+  void aNodeThatAsksSlurmAboutARunBeforeItReportsThatRunDoesNotSplitIt() {
+    Reports.Job first = Reports.job(7, "ada", "gpu[1-2]", Store.daysAgo(1));
+    store.send(Reports.from("gpu1", first.host(OLD)));
+    // At a check-in, gpu2 is handed the run with the time of gpu1's Prolog, and sends it back so.
+    store.send(Reports.from("gpu2", first.outcome("FAILED", Duration.ofSeconds(1))));
+    store.send(Reports.from("gpu2", first.seenAt(first.run().prolog().plusMillis(56)).host(OLD)));
+    assertThat(store.list().jobs()).extracting(JobSummary::state).containsExactly(JobState.FAILED);
+    assertThat(store.report(7).steps()).singleElement().returns(2, step -> step.reported());
   }
 
   @Test

@@ -103,12 +103,18 @@ public final class RunDraft {
     return other ? OptionalLong.empty() : OptionalLong.of(apart);
   }
 
-  void add(String node, RunRow.HookFacts reported) {
-    // A node that has asked Slurm on the server's behalf may not be part of the run.
+  void add(RunRow.HookFacts reported) {
+    hooks = hooks.plus(reported);
+  }
+
+  /**
+   * Only a sample is sure to carry the time of the node's own Prolog. A node that asks Slurm on the
+   * server's behalf sends the run back as another node reported it.
+   */
+  void sampledBy(String node) {
     if (allocation.contains(node)) {
       heard.add(node);
     }
-    hooks = hooks.plus(reported);
   }
 
   void add(RunRow.SlurmAnswer answer) {

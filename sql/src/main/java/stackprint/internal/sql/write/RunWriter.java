@@ -67,8 +67,12 @@ final class RunWriter {
       long identity = stacks.idOf(sample.identity());
       if (sample.run() != null && stack != null) {
         draft(delivery, sample.run(), sample.taken())
-            .map(run -> run.step(sample.step()))
-            .ifPresent(step -> step.add(delivery.node(), sample, stack, identity, this::digest));
+            .ifPresent(
+                run -> {
+                  run.sampledBy(delivery.node());
+                  run.step(sample.step())
+                      .add(delivery.node(), sample, stack, identity, this::digest);
+                });
       }
     }
     for (Outcome outcome : delivery.outcomes()) {
@@ -108,7 +112,7 @@ final class RunWriter {
       nearest = new RunDraft(key, reported, run.nodes());
       candidates.add(nearest);
     }
-    nearest.add(delivery.node(), reported);
+    nearest.add(reported);
     return Optional.of(nearest);
   }
 
