@@ -85,8 +85,11 @@ final class JobWatcher {
             first || (position <= 0 && site.appends()),
             last);
     state = new WatchState(policy, readSavedState());
-    stalls = new StallReporter(ticket, site, views, spooler, this::send);
-    stallWatcher = new StallWatcher(ticket, site, views, stalls);
+    ActivityPoll poll = new ActivityPoll(ticket, site, views, this::send);
+    stalls = new StallReporter(ticket, site, views, spooler, poll);
+    stallWatcher =
+        new StallWatcher(
+            ticket, site, views, stalls, new SlownessReporter(ticket, site, poll, this::send));
   }
 
   private SavedState readSavedState() {

@@ -6,40 +6,26 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import stackprint.internal.activity.ActivityRequest;
 import stackprint.internal.activity.HangPattern;
 import stackprint.internal.activity.ProgramGroups;
 import stackprint.internal.activity.StallJudge;
 import stackprint.internal.activity.StepActivity;
-import stackprint.internal.diagnosis.activity.SlowCause;
-import stackprint.internal.exchange.ExchangeResult;
-import stackprint.internal.exchange.WatcherRequest;
 import stackprint.internal.job.ProcFiles;
-import stackprint.internal.job.StepRanks;
 import stackprint.internal.job.WholeJob;
 import stackprint.internal.launch.CommandResult;
 import stackprint.internal.model.activity.ActivityGroup;
 import stackprint.internal.model.activity.StepHistory;
 import stackprint.internal.model.evidence.Envelope;
 import stackprint.internal.model.evidence.Evidence;
-import stackprint.internal.model.evidence.NodeActivity;
 import stackprint.internal.model.evidence.Stall;
 import stackprint.internal.model.input.Json;
-import stackprint.internal.model.report.Finding;
 import stackprint.internal.model.report.Report;
-import stackprint.internal.model.report.Severity;
-import stackprint.internal.model.report.Verdict;
-import stackprint.internal.model.value.Hostlist;
-import stackprint.internal.slurm.Allocation;
 import stackprint.internal.slurm.JobEnder;
 import stackprint.internal.text.StallText;
 import stackprint.internal.watch.stall.StepProgress;
-import stackprint.internal.watch.state.Event;
 
-/** Asks a step's nodes what its ranks are doing, and tells the job and the history of a stall. */
+/** Decides whether a quiet step has stalled, and tells the job and the history. */
 final class StallReporter {
   /**
    * The stall is kept beside the ticket, so that a watcher that takes over does not report it
@@ -57,7 +43,7 @@ final class StallReporter {
   private final WatcherConfig site;
   private final StepViews views;
   private final RunSpooler spooler;
-  private final Consumer<Event> events;
+  private final ActivityPoll poll;
   private volatile @Nullable Stall stall;
 
   /** What was sampled when the stall was noted. Null after a watcher has taken over. */
@@ -67,7 +53,6 @@ final class StallReporter {
   private long wroteAt = Long.MIN_VALUE / 2;
   private long endAt = Long.MAX_VALUE;
   private boolean taskFailed;
-  private boolean memoryRanOut;
 
   /** When the job first showed progress again, and the ranks that it had then. */
   private long stirredAt = Long.MAX_VALUE;
@@ -75,16 +60,12 @@ final class StallReporter {
   private int ranksWhenStirred;
 
   StallReporter(
-      Ticket ticket,
-      WatcherConfig site,
-      StepViews views,
-      RunSpooler spooler,
-      Consumer<Event> events) {
+      Ticket ticket, WatcherConfig site, StepViews views, RunSpooler spooler, ActivityPoll poll) {
     this.ticket = ticket;
     this.site = site;
     this.views = views;
     this.spooler = spooler;
-    this.events = events;
+    this.poll = poll;
     String saved = ProcFiles.text(ticket.beside(SUFFIX));
     stall =
         new Envelope("stall", saved)
@@ -98,46 +79,13 @@ final class StallReporter {
     return known != null && known.holds();
   }
 
-  boolean hasJustWritten(long now) {
-    return now - wroteAt < ECHO_MILLIS + site.stallTiming().tick();
+  /** Notes a message of our own, which must not pass for the job's progress. */
+  void noteWritten() {
+    wroteAt = JobWatcher.now();
   }
 
-  private record Answers(ExchangeResult result, StepActivity activity) {}
-
-  /** Empty if any node's answer lacks its ranks. */
-  private Optional<Answers> ask(StepProgress step) {
-    if (memoryRanOut || !views.hasRoomForRank()) {
-      return Optional.empty();
-    }
-    StepRanks ranks = step.ranks();
-    Allocation job = new ExchangeStarter(ticket, site).allocation(views.owner());
-    Hostlist nodes =
-        ranks.nodes() == null ? job.nodes() : job.nodes().intersect(Hostlist.parse(ranks.nodes()));
-    ExchangeResult result =
-        site.exchange()
-            .run(
-                job,
-                nodes,
-                new WatcherRequest(job.job(), ranks.name(), null, false, null),
-                false,
-                new ActivityRequest(site.tools().folder(), true, false, false));
-    if (result.obstacle().equals(Optional.of(ExchangeResult.Obstacle.OUT_OF_MEMORY))) {
-      memoryRanOut = true;
-      events.accept(new Event.MemoryRanOut());
-    }
-    List<NodeActivity> sampled = StepActivity.in(result.evidence());
-    if (sampled.isEmpty() || sampled.size() < nodes.size()) {
-      Log.say(
-          ticket,
-          "only "
-              + sampled.size()
-              + " of "
-              + nodes.size()
-              + " nodes gave their activity"
-              + result.trouble().map(why -> " (" + why + ")").orElse(""));
-      return Optional.empty();
-    }
-    return Optional.of(new Answers(result, new StepActivity(sampled, Hostlist.EMPTY, true)));
+  boolean hasJustWritten(long now) {
+    return now - wroteAt < ECHO_MILLIS + site.stallTiming().tick();
   }
 
   private StallJudge.Verdict judge(StepActivity activity, boolean anyTaskFailed) {
@@ -146,7 +94,8 @@ final class StallReporter {
 
   /** Returns whether the job has now been told of a stall. */
   boolean checkForStall(StepProgress step, boolean anyTaskFailed) {
-    StepActivity activity = hasTold() ? null : ask(step).map(Answers::activity).orElse(null);
+    StepActivity activity =
+        hasTold() ? null : poll.ask(step).map(ActivityPoll.Answers::activity).orElse(null);
     if (activity == null || activity.anyHistory(StepHistory::told)) {
       return activity != null || hasTold();
     }
@@ -205,7 +154,7 @@ final class StallReporter {
       return;
     }
     List<ActivityGroup> groups =
-        ask(job)
+        poll.ask(job)
             .map(answers -> ProgramGroups.of(answers.activity().nodes().get(0)))
             .orElse(List.of());
     long now = JobWatcher.now();
@@ -237,7 +186,7 @@ final class StallReporter {
   private void write(String text) {
     if (!views.anyOptedOut()) {
       CommandResult sent = site.slurm().notify(views.owner(), ticket.leader(), text);
-      wroteAt = JobWatcher.now();
+      noteWritten();
       Log.say(
           ticket,
           sent.ok()
@@ -282,7 +231,7 @@ final class StallReporter {
 
   private void endIfStillStalled(StepProgress step, Stall known, Stall.Status how) {
     long asLongAgain = 2 * Duration.between(known.since(), known.seen()).toSeconds();
-    StepActivity activity = ask(step).map(Answers::activity).orElse(null);
+    StepActivity activity = poll.ask(step).map(ActivityPoll.Answers::activity).orElse(null);
     if (activity == null
         || judge(activity, taskFailed) == StallJudge.Verdict.NOT_STALLED
         || activity.quietSeconds().orElse(0) < asLongAgain) {
@@ -335,44 +284,5 @@ final class StallReporter {
 
   Optional<Stall> last() {
     return Optional.ofNullable(stall);
-  }
-
-  private List<Finding> slowness(List<Evidence> activity) {
-    return site.diagnosis().ofRun(activity).findings().stream()
-        .filter(
-            finding ->
-                SlowCause.isToldUnasked(finding) && finding.severity().atLeast(Severity.WARNING))
-        .toList();
-  }
-
-  boolean isSlow(NodeActivity own) {
-    return Stream.of(SlowCause.values())
-        .anyMatch(
-            cause ->
-                cause.faults(List.of(own)).stream()
-                    .anyMatch(fault -> SlowCause.isToldUnasked(fault.finding(cause.id()))));
-  }
-
-  void checkForSlowness(StepProgress step) {
-    Answers answers = ask(step).orElse(null);
-    if (answers == null) {
-      return;
-    }
-    events.accept(new Event.ToldByOtherNodes(answers.result().told()));
-    List<Finding> findings = slowness(List.copyOf(answers.activity().nodes()));
-    Log.say(
-        ticket,
-        "step "
-            + step.ranks().name()
-            + " was checked for slowness: "
-            + findings.size()
-            + " findings");
-    Report.Coverage coverage = new Report.Coverage(answers.result().heard(), Hostlist.EMPTY);
-    events.accept(
-        new Event.Diagnosed(
-            new Report(
-                Json.SCHEMA, null, Verdict.of(findings), coverage, List.of(), findings, null),
-            null));
-    wroteAt = JobWatcher.now();
   }
 }

@@ -30,7 +30,8 @@ import stackprint.internal.watch.stall.StepProgress;
 
 /**
  * Follows the progress of one job's steps on this node, on a thread of its own, and decides when to
- * ask all their nodes what the ranks are doing. {@link StallReporter} asks, and tells the job.
+ * ask all their nodes what the ranks are doing. {@link StallReporter} and {@link SlownessReporter}
+ * do the rest.
  */
 final class StallWatcher {
   private static final AtomicInteger JOBS = new AtomicInteger();
@@ -55,6 +56,7 @@ final class StallWatcher {
   private final WatcherConfig site;
   private final StepViews views;
   private final StallReporter reporter;
+  private final SlownessReporter slowness;
   private final OutputTimes outputTimes;
   private final JobSigns signs = new JobSigns(Path.of("/"));
   private final FailedTasks failedTasks = new FailedTasks();
@@ -76,11 +78,17 @@ final class StallWatcher {
   /** The steps of which srun has said that a task died. */
   private final Set<String> withFailedTask = new HashSet<>();
 
-  StallWatcher(Ticket ticket, WatcherConfig site, StepViews views, StallReporter reporter) {
+  StallWatcher(
+      Ticket ticket,
+      WatcherConfig site,
+      StepViews views,
+      StallReporter reporter,
+      SlownessReporter slowness) {
     this.ticket = ticket;
     this.site = site;
     this.views = views;
     this.reporter = reporter;
+    this.slowness = slowness;
     outputTimes = new OutputTimes(ticket.run().prolog());
   }
 
@@ -141,8 +149,9 @@ final class StallWatcher {
         if (step.hasPeers()) {
           reporter.checkForStall(step, withFailedTask.contains(step.ranks().name()));
         }
-      } else if (step.takeSlowness(ticket.node(), now, this::gpus, reporter::isSlow)) {
-        reporter.checkForSlowness(step);
+      } else if (step.takeSlowness(ticket.node(), now, this::gpus, SlownessReporter::isSlow)
+          && slowness.check(step)) {
+        reporter.noteWritten();
       }
     }
     followWholeJob(

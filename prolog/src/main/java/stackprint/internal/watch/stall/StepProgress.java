@@ -1,9 +1,7 @@
 package stackprint.internal.watch.stall;
 
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -21,9 +19,6 @@ import stackprint.internal.activity.StepCounters;
 import stackprint.internal.job.StepRanks;
 import stackprint.internal.model.activity.ActivityGroup;
 import stackprint.internal.model.activity.GpuUse;
-import stackprint.internal.model.activity.ProcessActivity;
-import stackprint.internal.model.activity.ProcessState;
-import stackprint.internal.model.activity.RankActivity;
 import stackprint.internal.model.activity.ResourceUse;
 import stackprint.internal.model.activity.StepHistory;
 import stackprint.internal.model.evidence.NodeActivity;
@@ -46,15 +41,13 @@ public final class StepProgress {
    */
   private static final int CHECKING_NODES = 2;
 
-  /** Nodes that are slowed take turns, so that the first one's check answers for all. */
-  private static final long SLOW_TURN_MILLIS = 20_000;
-
   private static final int MOST_LOSS_CHECKS = 2;
   private static final int MOST_NUMBERS = 4096;
 
   private final StallTiming timing;
   private final ProgressClock clock;
   private final LastLook lastLook = new LastLook();
+  private final Slowness slowness;
   private StepRanks ranks;
   private @Nullable StepCounters scanned;
   private final Set<Integer> numbersSeen = new TreeSet<>();
@@ -67,14 +60,12 @@ public final class StepProgress {
   private long lostRankAt = Long.MAX_VALUE;
   private int lossChecks;
   private long checkedAtQuiet;
-  private @Nullable StepCounters slowFrom;
-  private volatile long slowSince = Long.MAX_VALUE;
-  private boolean slowChecked;
 
   public StepProgress(StepRanks ranks, StallTiming timing, long now) {
     this.timing = timing;
     this.ranks = ranks;
     clock = new ProgressClock(now);
+    slowness = new Slowness(timing);
     gpuReadAt = now;
     update(ranks, now);
   }
@@ -253,64 +244,17 @@ public final class StepProgress {
             || step.members().stream().anyMatch(rank -> !rank.children().isEmpty()));
   }
 
-  /**
-   * Looks now and then for what slows the ranks here.
-   *
-   * @return true once, when two looks in a row have found something and this node's turn has come
-   */
+  /** See {@link Slowness#take}. */
   public boolean takeSlowness(
       String node, long now, Supplier<List<GpuUse>> gpus, Predicate<NodeActivity> isSlow) {
     StepRanks step = ranks();
-    StepCounters then = slowFrom;
-    if (step.members().isEmpty() || (then != null && now - then.millis() < timing.slow())) {
-      return false;
-    }
-    StepCounters counters = StepCounters.read(step, now);
-    slowFrom = counters;
-    if (then == null) {
-      return false;
-    }
+    return slowness.take(step, node, now, () -> readGpus(step, gpus, now), isSlow);
+  }
+
+  private List<GpuUse> readGpus(StepRanks step, Supplier<List<GpuUse>> gpus, long now) {
     List<GpuUse> all = step.mapsCuda() ? gpus.get() : List.of();
     worksInSilence &= noteGpus(step, all, now);
-    Set<GpuUse> used = new LinkedHashSet<>();
-    List<RankActivity> sampled = new ArrayList<>();
-    for (StepRanks.Member rank : step.members()) {
-      Optional<GpuUse> gpu = GpuReader.of(step, rank, all);
-      gpu.ifPresent(used::add);
-      counters
-          .useSince(then, rank, step.size())
-          .ifPresent(
-              use ->
-                  sampled.add(
-                      new RankActivity(
-                          rank.number(),
-                          rank.pid(),
-                          0,
-                          null,
-                          use,
-                          false,
-                          gpu.map(GpuUse::index).orElse(null),
-                          null)));
-    }
-    List<ProcessActivity> unread = List.of(ProcessActivity.of(ProcessState.UNKNOWN));
-    boolean slow =
-        isSlow.test(
-            new NodeActivity(
-                node,
-                step.name(),
-                step.setup(),
-                sampled,
-                unread,
-                List.copyOf(used),
-                counters.throttledPercentSince(then),
-                null,
-                List.of(),
-                null));
-    slowSince = slow ? Math.min(slowSince, now) : Long.MAX_VALUE;
-    boolean due =
-        slow && !slowChecked && now - slowSince > Math.max(0, step.position()) * SLOW_TURN_MILLIS;
-    slowChecked |= due;
-    return due;
+    return all;
   }
 
   /**
@@ -318,7 +262,7 @@ public final class StepProgress {
    */
   public synchronized StepHistory historyForRank(boolean told, long now) {
     checked();
-    slowSince = Long.MAX_VALUE;
+    slowness.restart();
     long recently = now - Math.min(clock.quietMillis(), timing.limitMillis()) / 2 - timing.tick();
     Set<Integer> ended = new TreeSet<>(numbersSeen);
     ranks.members().stream()
