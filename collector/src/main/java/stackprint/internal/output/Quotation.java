@@ -59,6 +59,11 @@ final class Quotation {
     if (kind.equals("no-key") && looksUpAVariable()) {
       kind = "no-variable";
     }
+    // The phrases ignore case, but a launcher's variables are in capitals.
+    if (kind.equals("no-rank-variables")
+        && first.text.matches(".*KeyError: '[A-Za-z_]*[a-z][A-Za-z_]*'.*")) {
+      kind = "no-key";
+    }
     boolean finer = !kind.equals(rough);
     if (!finer && first.is(Role.EXIT) && cause == Cause.UNKNOWN) {
       kind = EXITED;

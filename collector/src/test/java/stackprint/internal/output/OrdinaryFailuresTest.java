@@ -95,6 +95,16 @@ class OrdinaryFailuresTest {
   }
 
   @ParameterizedTest
+  @CsvSource({"row, rank, no-key", "os.environ, RANK, no-rank-variables"})
+  void onlyAKeyInCapitalsIsALaunchersVariable(String map, String key, String kind)
+      throws IOException {
+    String traceback =
+        "Traceback (most recent call last):\n  File \"/home/ada/a.py\", line 1, in <module>\n"
+            + "    n = %1$s['%2$s']\nKeyError: '%2$s'\n".formatted(map, key);
+    assertThat(error(traceback).kind()).isEqualTo(kind);
+  }
+
+  @ParameterizedTest
   @CsvSource({
     "0x18,null-pointer",
     "0xff8,null-pointer",
