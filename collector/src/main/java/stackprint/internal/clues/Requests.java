@@ -53,8 +53,7 @@ record Requests(Scene scene, Script script) {
 
   private Optional<Clue> ignoredTasks() {
     return scene.is("too-many-tasks", "grid-mismatch")
-            && script.directive("--ntasks", "-n", "--n?tasks-per-\\w+").isEmpty()
-            && script.mentions("(?m)^#SBATCH.*\\s(?:--ntasks|-n|--n?tasks-per-\\w+)[=\\s\\d]")
+            && script.hasOnlyLateDirective("--ntasks", "-n", "--n?tasks-per-\\w+")
         ? Clue.of(Kind.IGNORED_TASKS, "the #SBATCH line that asks for tasks comes after a command")
         : Optional.empty();
   }

@@ -4,12 +4,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import stackprint.internal.clues.Clue.Kind;
 import stackprint.internal.model.report.Cause;
+import stackprint.internal.script.Bashrc;
 import stackprint.internal.script.Command;
 import stackprint.internal.script.Script;
 import stackprint.internal.script.Variables;
@@ -185,7 +184,6 @@ record ScriptMistakes(Scene scene, Script script) {
         && (known.length == 1 || path.endsWith(known[known.length - 1]));
   }
 
-  /** Debian's and Ubuntu's .bashrc returns at its top unless the shell is interactive. */
   static Optional<Clue> shortBashrc(Scene scene) {
     Script script = scene.script();
     boolean setsUpItsOwn =
@@ -195,21 +193,16 @@ record ScriptMistakes(Scene scene, Script script) {
         && (setsUpItsOwn || !scene.is("no-command", "no-package", "no-library"))) {
       return Optional.empty();
     }
-    Pattern guard =
-        Pattern.compile(
-            "(?:case \"?\\$-|\\$-\"? != \\*i|-z \"?\\$\\{?PS1)(?s:.{0,100}?)\\breturn\\b(?s:(.*))");
     return script
         .named("source", ".")
         .flatMap(
             source ->
                 source.arguments().stream().limit(1).flatMap(word -> source.file(word).stream()))
         .filter(file -> file.endsWith(".bashrc") && scene.isAsItWas(file))
-        .map(file -> guard.matcher(Disk.text(file, Script.MAX_CHARS)))
-        .filter(Matcher::find)
-        .filter(rest -> rest.group(1).matches("(?s).*(?:PATH=|conda|mamba|module |activate).*"))
+        .filter(file -> new Bashrc(Disk.text(file, Script.MAX_CHARS)).skipsItsSetup())
         .findFirst()
         .flatMap(
-            rest ->
+            file ->
                 Clue.of(
                     Kind.SHORT_BASHRC,
                     "the script sources .bashrc, which returns early in a batch job, before it sets up any software"));

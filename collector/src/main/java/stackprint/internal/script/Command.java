@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param folder the folder that it runs in; null if that is not known
  * @param certain whether it runs whenever the script gets that far, as one in an "if" may not
  * @param tested whether the script goes on if it fails, even under set -e
- * @param background whether it ends in &amp;
+ * @param background whether it, or its pipeline, ends in &amp;
  */
 public record Command(
     String place,
@@ -27,7 +27,16 @@ public record Command(
     Variables variables,
     boolean certain,
     boolean tested,
-    boolean background) {
+    boolean background,
+    Block block) {
+
+  /**
+   * Where a command stands among the script's branches and loops.
+   *
+   * @param branch a number that changes wherever a branch of an if or a case ends
+   * @param loops how many loops are around it
+   */
+  public record Block(int branch, int loops) {}
 
   /** Such as 2> and a file. */
   public record Redirection(String operator, String target) {
@@ -65,7 +74,21 @@ public record Command(
 
   Command with(@Nullable Path otherFolder, boolean nowTested) {
     return new Command(
-        place, typed, words, redirections, otherFolder, variables, certain, nowTested, background);
+        place,
+        typed,
+        words,
+        redirections,
+        otherFolder,
+        variables,
+        certain,
+        nowTested,
+        background,
+        block);
+  }
+
+  Command inBackground() {
+    return new Command(
+        place, typed, words, redirections, folder, variables, certain, tested, true, block);
   }
 
   /** Whether that output is its errors, or is named like a log and not like a result. */

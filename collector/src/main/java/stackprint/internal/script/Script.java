@@ -25,13 +25,22 @@ public record Script(
   /** A longer script is mostly data. */
   public static final int MAX_CHARS = 64 << 10;
 
+  /** How a command's place ends, unless the command is in a sourced file. */
+  public static final String NAME = "the batch script";
+
   public static Script read(String text, Path folder, Map<String, String> given) {
+    return read(text, folder, given, ScriptFiles.HERE);
+  }
+
+  /** The same, among other files than those of this process. */
+  public static Script read(
+      String text, Path folder, Map<String, String> given, ScriptFiles files) {
     if (text.isEmpty() || text.length() > MAX_CHARS) {
       return UNKNOWN;
     }
     Map<String, Variables.Variable> variables = new HashMap<>();
     given.forEach((name, value) -> variables.put(name, new Variables.Variable(value, true, "")));
-    ScriptReader reader = new ScriptReader(folder, new Variables(variables));
+    ScriptReader reader = new ScriptReader(folder, new Variables(variables), files);
     List<Command> commands = reader.commandsOf(text);
     return reader.gaveUp() ? UNKNOWN : new Script(text, commands, reader.isWhole(), folder, given);
   }
@@ -65,6 +74,12 @@ public record Script(
         .filter(Matcher::find)
         .map(found -> found.group(1))
         .reduce((earlier, later) -> later);
+  }
+
+  /** Whether the option's only #SBATCH lines come after a command, where Slurm ignores them. */
+  public boolean hasOnlyLateDirective(String... spellings) {
+    return directive(spellings).isEmpty()
+        && mentions("(?m)^#SBATCH.*\\s(?:" + String.join("|", spellings) + ")[=\\s\\d]");
   }
 
   /** Whether its text has a match, outside the lines that are commented out. */

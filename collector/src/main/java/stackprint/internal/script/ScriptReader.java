@@ -1,10 +1,7 @@
 package stackprint.internal.script;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static stackprint.internal.script.Variables.UNKNOWN;
 
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,6 +22,7 @@ final class ScriptReader {
   private static final Set<String> OPENERS = Set.of("if", "while", "until", "for", "case", "{");
   private static final Set<String> CLOSERS = Set.of("fi", "done", "esac", "}");
   private static final Set<String> CONDITIONS = Set.of("if", "elif", "while", "until");
+  private static final Set<String> BRANCH_ENDS = Set.of("else", "elif", "fi", "esac");
   private static final Set<String> FILLERS = Set.of("then", "do", "else", "elif", "!", "time");
 
   /** A script inherits these, so its children see a new value even if it is not exported. */
@@ -42,12 +40,15 @@ final class ScriptReader {
   private static final int MOST_EXPANDED = 1 << 20;
 
   private final List<Command> commands = new ArrayList<>();
+  private final ScriptFiles files;
   private @Nullable Path folder;
   private Variables variables;
   private boolean whole = true;
   private int sourced;
   private int blocks;
   private int brackets;
+  private int branch;
+  private int loops;
   private int copied;
   private long expanded;
   private boolean pipefail;
@@ -69,13 +70,14 @@ final class ScriptReader {
   /** Whether the next command runs only if a test succeeds, or if another command fails. */
   private boolean guarded;
 
-  ScriptReader(Path folder, Variables variables) {
+  ScriptReader(Path folder, Variables variables, ScriptFiles files) {
+    this.files = files;
     this.folder = folder;
     this.variables = variables;
   }
 
   List<Command> commandsOf(String text) {
-    read(text, "the batch script");
+    read(text, Script.NAME);
     return commands;
   }
 
@@ -106,6 +108,7 @@ final class ScriptReader {
         command(pending, "line " + pending.get(0).line() + " of " + name, token.text());
         pending.clear();
       }
+      branch += token.text().equals(";;") ? 1 : 0;
       // The patterns of a case have a closing bracket only.
       brackets = Math.max(0, brackets + (token.text().equals("(") ? 1 : 0));
       brackets = Math.max(0, brackets - (token.text().equals(")") ? 1 : 0));
@@ -118,6 +121,8 @@ final class ScriptReader {
     for (; start < tokens.size(); start++) {
       String word = tokens.get(start).text();
       blocks = Math.max(0, blocks + (OPENERS.contains(word) ? 1 : CLOSERS.contains(word) ? -1 : 0));
+      branch += BRANCH_ENDS.contains(word) ? 1 : 0;
+      loops = Math.max(0, loops + (word.equals("do") ? 1 : word.equals("done") ? -1 : 0));
       tested |= word.equals("!");
       inCondition = CONDITIONS.contains(word) || (inCondition && !word.matches("then|do"));
       if (word.equals("for")
@@ -163,7 +168,8 @@ final class ScriptReader {
             variables,
             certain,
             tested,
-            next.equals("&"));
+            false,
+            new Command.Block(branch, loops));
     variables = words.isEmpty() ? variables : outside;
     if (!typed.isEmpty()) {
       if (aroundFunction >= 0) {
@@ -193,6 +199,7 @@ final class ScriptReader {
     } else if (next.equals("&") && listStart < commands.size()) {
       // A list in the background runs in a shell of its own.
       folder = commands.get(listStart).folder();
+      commands.subList(pipelineStart, commands.size()).replaceAll(Command::inBackground);
     }
     if (!next.matches("\\|&?")) {
       pipelineStart = commands.size();
@@ -247,7 +254,7 @@ final class ScriptReader {
         inFunctions.clear();
         folder =
             command.certain() && arguments.size() == 1 && !arguments.get(0).equals("-")
-                ? command.file(arguments.get(0)).filter(Files::isDirectory).orElse(null)
+                ? command.file(arguments.get(0)).filter(files.isFolder()).orElse(null)
                 : null;
       }
       case "source", "." -> source(command);
@@ -258,20 +265,14 @@ final class ScriptReader {
 
   private void source(Command command) {
     Path file = command.arguments().stream().findFirst().flatMap(command::file).orElse(null);
-    try {
-      // An environment's own script is mostly functions and branches.
-      if (file != null
-          && command.certain()
-          && !file.endsWith("activate")
-          && ++sourced <= MOST_SOURCED
-          && Files.isRegularFile(file)
-          && Files.size(file) <= Script.MAX_CHARS) {
-        read(new String(Files.readAllBytes(file), UTF_8), command.arguments().get(0));
-      } else {
-        unread();
-      }
-    } catch (IOException e) {
+    // An environment's own script is mostly functions and branches.
+    boolean follows = command.certain() && file != null && !file.endsWith("activate");
+    String text =
+        follows && ++sourced <= MOST_SOURCED ? files.text().apply(file).orElse(null) : null;
+    if (text == null) {
       unread();
+    } else {
+      read(text, command.arguments().get(0));
     }
   }
 
