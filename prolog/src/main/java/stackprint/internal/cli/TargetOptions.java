@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import stackprint.internal.job.ProcessTable;
 import stackprint.internal.job.ViewReader;
 import stackprint.internal.launch.UserNamespaces;
 import stackprint.internal.model.input.BadInput;
@@ -61,6 +62,13 @@ final class TargetOptions {
     if (target() instanceof Target.Pid process && UserNamespaces.hideFilesOf(process.pid())) {
       Fingerprint host = Probe.host(environment);
       return ViewReader.inContainer(host.node(), List.of(process.pid()), everywhere).on(host);
+    }
+    if (target() instanceof Target.Here && environment.containsKey("SLURM_STEP_NUM_TASKS")) {
+      environment =
+          new ProcessTable(Path.of("/proc"))
+              .stepOf(ProcessHandle.current().pid())
+              .map(step -> step.withoutOtherSteps(terminal.environment()))
+              .orElse(environment);
     }
     return Probe.take(target(), environment, everywhere);
   }

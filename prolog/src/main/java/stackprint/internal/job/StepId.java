@@ -1,5 +1,7 @@
 package stackprint.internal.job;
 
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -35,5 +37,17 @@ public record StepId(String job, String step) {
   /** Whether srun started it. In any other step, SLURM_STEP_ variables are another job's. */
   public boolean numbered() {
     return Character.isDigit(step.charAt(0));
+  }
+
+  /**
+   * A process's variables, without the sizes that a batch job inherits from the step that submitted
+   * it. SLURM_STEP_ID stays, since it misleads Open MPI.
+   */
+  public Map<String, String> withoutOtherSteps(Map<String, String> variables) {
+    Map<String, String> own = new HashMap<>(variables);
+    if (step.equals("batch")) {
+      own.keySet().removeIf(name -> name.matches("SLURM_(STEP_NUM_\\w+|PTY_PORT)"));
+    }
+    return own;
   }
 }
