@@ -2,6 +2,8 @@ package stackprint.internal.diagnosis;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
+import java.nio.file.Files;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -29,6 +31,7 @@ import stackprint.internal.model.stack.Software;
 import stackprint.internal.model.stack.StartConditions;
 import stackprint.internal.model.stack.View;
 import stackprint.internal.model.value.Version;
+import stackprint.testing.Needs;
 
 /** Each row of job-causes.tsv fires on its case, and is quiet once that is mended. */
 class ListedCausesTest {
@@ -126,6 +129,40 @@ class ListedCausesTest {
     assertThat(findings(pool, "access-missing")).isEmpty();
     String program = "is:OPENMP_PROGRAM cpus=64 --given-cpus=4 --sets-threads";
     assertThat(findings(program, "cpus-too-few")).isEmpty();
+  }
+
+  @Test
+  void aProgramThatSpawnsItsRanksNeedsNoSrun() {
+    String job = "batch=2x4 loads:openmpi=4.1.7 program=solver is:SCRIPT_STARTS_NO_STEP";
+    assertThat(findings(job + " is:SPAWNS_RANKS", "rank-count-wrong")).isEmpty();
+  }
+
+  @Test
+  void aPoolThatIsSmallOrWaitsNeedsFewCpus() {
+    assertThat(findings("cpus=1 code:process-pool=16", "cpus-too-few")).hasSize(1);
+    assertThat(findings("cpus=1 code:process-pool=4", "cpus-too-few")).isEmpty();
+    assertThat(findings("cpus=1 code:process-pool=16 code:waits-for-network", "cpus-too-few"))
+        .isEmpty();
+  }
+
+  @Test
+  void aCommandInTheShellOfAStepRunsOnce() {
+    String job = "step=1x4 $CUDA_VISIBLE_DEVICES=0 code:device-by-local-rank";
+    assertThat(findings(job, "gpus-isolated")).hasSize(1);
+    assertThat(findings(job + " is:STEP_SHELL", "gpus-isolated")).isEmpty();
+  }
+
+  @Test
+  void theDocsListEveryFactThatARowUses() throws IOException {
+    String page = Files.readString(Needs.checkout().resolve("docs/job-facts.md"));
+    assertThat(
+            CAUSES.stream()
+                .flatMap(row -> Stream.of(row.get("when").split(" & ")))
+                .map(term -> term.replaceFirst("^!", "").split(" ", -1)[0])
+                .filter(fact -> !fact.startsWith("$"))
+                .map(fact -> fact.replaceFirst("^(?!code:)([\\w-]+:).*", "$1"))
+                .distinct())
+        .allSatisfy(fact -> assertThat(page.contains("`" + fact + "`")).as(fact).isTrue());
   }
 
   private static List<String> findings(String changes, String rule) {
@@ -227,6 +264,7 @@ class ListedCausesTest {
         rig.interfaces.clear();
         rig.interfaces.add(new NetInterface("lo", value.equals("lo"), 65536, true, true));
       }
+      case "pmi" -> rig.pmi = value;
       case "virtual" -> rig.virtual = true;
       case "arm" -> rig.arch = "aarch64";
       case "roce" -> rig.roce(4096);

@@ -205,13 +205,17 @@ class TaskCommandTest {
           srun app   | srun -n1 a &~srun -n1 b &~wait                 | SRUNS_QUEUE_UP | true
           srun app   | srun --exact -n1 a &~srun --exact -n1 b &~wait | SRUNS_QUEUE_UP | false
           srun app   | srun $OPTIONS a &~srun $OPTIONS b &~wait       | SRUNS_QUEUE_UP | false
+          srun app   | srun a 2>&1 ! tee log &~srun b                 | SRUNS_QUEUE_UP | true
+          srun app   | if a; then srun a & else srun b; fi            | SRUNS_QUEUE_UP | false
+          srun app   | cat <<E~srun a &~srun b &~E                    | SRUNS_QUEUE_UP | false
           srun app   | srun a &~wait~srun b                           | SRUNS_QUEUE_UP | false
           srun app   | srun a &~pid=$!; wait $pid~srun b              | SRUNS_QUEUE_UP | false
           """)
   void theBatchScriptShowsWhatRunsBeside(
       String command, String script, Circumstance circumstance, boolean holds) {
     node.write(
-        "/var/spool/slurmd/job00007/slurm_script", "#!/bin/bash\n" + script.replace('~', '\n'));
+        "/var/spool/slurmd/job00007/slurm_script",
+        "#!/bin/bash\n" + script.replace('~', '\n').replace(" ! ", " | "));
     assertThat(start(command, "SLURM_JOB_NUM_NODES=1 SLURM_JOB_START_TIME=1").has(circumstance))
         .isEqualTo(holds);
   }

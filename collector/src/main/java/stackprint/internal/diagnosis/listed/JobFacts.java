@@ -124,6 +124,7 @@ final class JobFacts {
               number("--per-node")
                   * Math.max(number("--hosts"), ranks.count("SLURM_JOB_NUM_NODES")));
       case "mpi" -> node.mpi().map(Component::name).orElse(null);
+      case "pmi" -> node.settings().launch().pmi();
       case "calls-mpi" -> yes(node.usage().callsMpi() && !node.anyProgram());
       case "starts-mpi" ->
           yes(get("calls-mpi") != null && node.settings().launch().mpi() == MpiUse.CALLED);
@@ -135,6 +136,10 @@ final class JobFacts {
           yes(Optional.ofNullable(get("--endpoint-alias")).filter(node::hasAddress).isPresent());
       case "name-is-loopback" -> yes(node.access().lacks(Access.Facility.HOST_ADDRESS));
       case "sends-by-btl" -> yes(sendsByBtl());
+      case "over-tcp" ->
+          yes(
+              String.valueOf(get("mca:btl")).matches("(?!\\^|.*(openib|ofi|uct)).*tcp.*")
+                  || (get("nics-known") != null && get("fast-network") == null));
       case "uses-ompio" ->
           yes(node.uses(Software.OPENMPI) && !String.valueOf(get("mca:io")).matches(NOT_OMPIO));
       case "parallel-io" ->

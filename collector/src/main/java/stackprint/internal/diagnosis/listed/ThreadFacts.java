@@ -28,10 +28,13 @@ record ThreadFacts(NodeGroup node, JobFacts facts) {
       case "workers-asked" ->
           count(
               Math.max(
-                  facts.number("code:process-pool"),
+                  Math.max(facts.number("code:process-pool"), facts.number("code:pool")),
                   Math.max(facts.number("code:workers"), facts.number("--workers"))));
       case "one-node-parallel" ->
           yes(facts.get("is:OPENMP_PROGRAM") != null || facts.get("code:process-pool") != null);
+      // A program that calls no MPI has no other use for several CPUs.
+      case "may-use-threads" ->
+          yes(facts.get("threaded") != null || facts.get("starts-mpi") == null);
       case "threads-each" -> count(threadsEach());
       case "computes-in-threads" ->
           yes(facts.get("is:OPENMP_PROGRAM") != null || facts.get("code:linear-algebra") != null);

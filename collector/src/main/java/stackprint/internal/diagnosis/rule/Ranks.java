@@ -1,6 +1,7 @@
 package stackprint.internal.diagnosis.rule;
 
 import java.util.Map;
+import stackprint.internal.model.stack.Circumstance;
 
 /**
  * How many processes a step has, as its launcher told them. A count that is not known is 0.
@@ -24,7 +25,12 @@ public record Ranks(NodeGroup node, int nodesSeen) {
   /** The tasks that srun or mpirun started on this node. For srun it is the mean, rounded down. */
   public int tasksOnNode() {
     int byMpirun = Math.max(count("OMPI_COMM_WORLD_LOCAL_SIZE"), count("MPI_LOCALNRANKS"));
-    return byMpirun > 0 ? byMpirun : count("SLURM_STEP_NUM_TASKS") / nodes();
+    if (byMpirun > 0) {
+      return byMpirun;
+    }
+    // What is typed into the shell of srun --pty runs once, however many tasks the step has.
+    int bySrun = count("SLURM_STEP_NUM_TASKS") / nodes();
+    return bySrun > 1 && node.start().has(Circumstance.STEP_SHELL) ? 1 : bySrun;
   }
 
   /** The workers that torchrun or a similar launcher started on this node. */

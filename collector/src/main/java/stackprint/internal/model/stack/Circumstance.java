@@ -135,5 +135,15 @@ public enum Circumstance {
   /** The script runs several srun commands at once, and each takes all the CPUs of the one node. */
   SRUNS_QUEUE_UP,
   /** The command runs in a batch script or a step, and so not on a login node. */
-  ON_COMPUTE_NODE
+  ON_COMPUTE_NODE,
+  /** The MPI program can start more ranks itself. */
+  SPAWNS_RANKS,
+  /** The MPI program has every rank send to every other. */
+  ALL_TO_ALL,
+  /**
+   * The command is in a step, where its Open MPI would ask srun for PMIx and knows no other PMI.
+   */
+  OPEN_MPI_AWAITS_PMIX,
+  /** The job's UCX has modules, and none of them is for InfiniBand or RoCE. */
+  UCX_LACKS_VERBS
 }

@@ -146,6 +146,15 @@ public final class Root implements AutoCloseable {
     return find(path).isPresent();
   }
 
+  /** Whether it is surely not there. A path that may not be read may still be. */
+  public boolean isMissing(String path) {
+    try {
+      return resolve(path).isEmpty();
+    } catch (Unreadable e) {
+      return false;
+    }
+  }
+
   /** The text of a symlink. It need not name a file: many links in /proc do not. */
   public Optional<String> target(String link) {
     Optional<Entry> folder = find(Paths.parent(link));

@@ -70,12 +70,9 @@ final class LaunchMarks {
       Pattern.compile(
           "(?i)environ\\[\"MASTER_PORT\"] ?=.*((free|open|unused)_?port|randint)\\w*\\(");
 
-  private static final Pattern WINDOW_BACK_END =
-      Pattern.compile("\\b(matplotlib|mpl)\\.use\\(\"(?i:tk|qt\\d?|gtk\\d?|wx)(?i:agg)\"\\)");
-
-  /** Matplotlib loads its back end only for the first figure. */
-  private static final Pattern MAKES_FIGURE =
-      Pattern.compile("\\b(plt|pyplot)\\.(figure|subplots?|plot|imshow|hist|scatter|bar|show)\\(");
+  private static final Pattern STARTS_MANAGER =
+      Pattern.compile(
+          "\\b(mp|multiprocessing)\\.Manager\\(\\)|multiprocessing import .*\\bManager\\b");
 
   /** With a GPU, this is the same as the device before it. */
   private static final String OR_CPU = " if torch.cuda.is_available() else \"cpu\"";
@@ -108,7 +105,6 @@ final class LaunchMarks {
           "devices-from-option",
               "\\bTrainer\\(.*\\b(devices|gpus) ?= ?\\w+\\.(devices|gpus)\\b|Trainer\\.from_argparse_args\\(",
           "accelerator", "\\b(Accelerator|TrainingArguments)\\(",
-          "needs-display", "\\bcv2\\.imshow\\(|\\bTk\\(\\)",
           "linear-algebra", "\\blinalg\\.(?!norm)\\w+\\(");
 
   /** Marks for words anywhere in the user's code. */
@@ -123,6 +119,16 @@ final class LaunchMarks {
                   "\"jax_platform",
                   "\"JAX_PLATFORM"),
           "starts-programs", List.of("subprocess", "os.system(", "os.popen(", "Popen("),
+          "waits-for-network",
+              List.of(
+                  "requests.",
+                  "urlopen(",
+                  "urlretrieve(",
+                  "boto3.",
+                  "httpx.",
+                  "ftplib",
+                  "\"threading\"",
+                  "prefer=\"threads\""),
           "solves",
               List.of("linalg.svd(", "linalg.eig", "linalg.solve(", "linalg.lstsq(", "linalg.inv("),
           // These make a Gloo group beside NCCL's.
@@ -134,6 +140,7 @@ final class LaunchMarks {
   private final List<String> statements = new ArrayList<>();
   private final Map<String, String> marks = new HashMap<>();
   private final Set<String> filesRead = new HashSet<>();
+  private final StringBuilder ownSource = new StringBuilder();
   private boolean takesOldOption;
   private boolean takesNewOption;
 
@@ -168,6 +175,7 @@ final class LaunchMarks {
     addFrameworkAlone();
     addRendezvous(sure);
     addPools();
+    addWords();
     return marks;
   }
 
@@ -229,6 +237,24 @@ final class LaunchMarks {
     }
   }
 
+  /** The marks for calls that count even under a condition, and in the command's own package. */
+  private void addWords() {
+    if (mentions("jax.distributed.initialize(")
+        && Stream.of(
+                "local_device_ids",
+                "cluster_detection_method",
+                "JAX_LOCAL_DEVICE_IDS",
+                "initialize(**")
+            .noneMatch(this::mentions)) {
+      marks.put("jax-may-initialize", "yes");
+    }
+    // From 3.13.6, multiprocessing moves its socket to /tmp if the path would be too long.
+    if (statements.stream().anyMatch(STARTS_MANAGER.asPredicate())
+        && !python.release().matches("3\\.(1[3-9]|[2-9]\\d)")) {
+      marks.put("may-start-manager", "yes");
+    }
+  }
+
   private void addPatterns() {
     List<String> sure = program.all();
     OF_SURE_STATEMENTS.forEach(
@@ -243,19 +269,9 @@ final class LaunchMarks {
             marks.put(mark, "yes");
           }
         });
-    if (sure.stream().anyMatch(WINDOW_BACK_END.asPredicate())
-        && sure.stream().anyMatch(MAKES_FIGURE.asPredicate())
-        && Stream.of("\"Agg\"", "\"agg\"", "switch_backend(").noneMatch(this::mentions)) {
-      marks.put("needs-display", "yes");
-    }
-    if (!python.job().variable("DISPLAY").isEmpty()
-        || python.job().variable("SLURM_JOB_ID").isEmpty()
-        || !python.job().variable("QT_QPA_PLATFORM").isEmpty()
-        || mentions("\"DISPLAY\"")
-        || mentions("Display(")
-        || mentions("Xvfb(")) {
-      marks.remove("needs-display");
-    }
+    marks.putAll(new WindowMarks(python, statements, sure).find());
+    marks.putAll(new DownloadMarks(python, ownSource.toString(), sure).find());
+    marks.putAll(new DatabaseMarks(python.job(), ownSource.toString(), sure).find());
     if (sure.stream().anyMatch(JOINS_GROUP.asPredicate())
         && !mentions("\"MASTER_PORT\"")
         && statements.stream().noneMatch(SETS_ANY.asPredicate())) {
@@ -304,6 +320,7 @@ final class LaunchMarks {
   }
 
   private void add(String source, boolean runs, boolean main) {
+    ownSource.append(source).append('\n');
     List<LogicalLines.Line> lines = new ArrayList<>();
     for (LogicalLines.Line line : LogicalLines.of(source)) {
       statements.add(line.text());

@@ -126,6 +126,10 @@ public final class Python {
     return !options.contains("E") && !options.contains("I");
   }
 
+  List<String> arguments() {
+    return arguments;
+  }
+
   boolean hasArgument(String word) {
     return arguments.contains(word);
   }

@@ -1,5 +1,7 @@
 package stackprint.internal.probe.start;
 
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
@@ -7,31 +9,41 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import stackprint.internal.config.Config;
 import stackprint.internal.model.value.Paths;
+import stackprint.internal.probe.files.Entry;
 import stackprint.internal.probe.settings.JobContext;
+import stackprint.internal.script.Command;
+import stackprint.internal.script.Script;
+import stackprint.internal.script.ScriptFiles;
+import stackprint.internal.script.Variables;
 
-/**
- * What the text of a job's script shows of how it starts its work. None of the text is recorded.
- *
- * @param lines without comments, and with continued lines joined
- */
-record BatchScript(List<String> lines) {
-  private static final int MOST_BYTES = 1 << 16;
+/** Finds a job's script, and tells from its commands how it starts its work. */
+record BatchScript(Script script) {
+  /** Files that only set up a shell. They are mostly functions and branches, and are not read. */
+  static final String SETUP_FILE = ".*(rc|profile|activate|/profile\\.d/[^/]+|/init/\\w+)";
 
-  /** Anything that may start a process on another node, or hand the work to another script. */
+  /** Anything that may start a process on another node. */
   private static final Pattern SPREADS =
       Pattern.compile(
           "(?i)srun|ssh\\b|pdsh|clush|mpirun|mpiexec|(ib|ap|js|orte|pr|prte|charm|horovod)run"
-              + "|\\bparallel\\b|\\bray\\b|dask|xargs|[^&>]&$|^\\$|^eval\\b"
-              + "|^(?!source |\\. )(\\S*sh +)?\\S+\\.(ba)?sh\\b|^(source|\\.) (?!.*(conda|activate|env|rc|profile))");
+              + "|\\bparallel\\b|\\bray\\b|dask|xargs");
 
   /** Any other word before a program may be a site's own launcher, such as mpprun or ccc_mprun. */
   private static final String BEFORE_PROGRAM =
-      "(^|[;&|] *)(\\w+=\\S* +|(\\S*/)?(exec|time|env|nice|python[\\d.]*) +(-\\w +){0,3}){0,16}"
-          + "[\"']?([^\\s=]*/)?";
+      "(.*/)?(exec|time|env|nice|python[\\d.]*)|-\\w|\\w+=.*";
 
-  private static final Pattern MPIRUN = Pattern.compile("^(\\w+=\\S* +)*(\\S*/)?mpi(run|exec) ");
   private static final String PLACED =
-      ".*(cpu-(set|list)|pe-list|rankfile|-rf |-H |-hosts?|machinefile|-f |taskset|numactl|\\$\\{?[A-Z_]*(OPT|ARG|FLAG)).*";
+      "(?s).*(cpu-(set|list)|pe-list|rankfile|-rf |-H |-hosts?|machinefile|-f |taskset|numactl|\\$\\{?[A-Z_]*(OPT|ARG|FLAG)).*";
+
+  /** Slurm sets one of the variables for a job that was given one of the options. */
+  private record Request(String what, String options, String variables) {}
+
+  private static final List<Request> REQUESTS =
+      List.of(
+          new Request("GPUs", "--gres(?=[= ]gpu)|--gpus(?:-per-\\w+)?", "SLURM_(JOB_)?GPUS.*"),
+          new Request("tasks", "--ntasks|-n|--n?tasks-per-\\w+", "SLURM_NTASKS.*"),
+          new Request("CPUs", "--cpus-per-task|-c", "SLURM_CPUS_PER_TASK"),
+          new Request("memory", "--mem", "SLURM_MEM_PER_NODE"),
+          new Request("an array", "--array|-a", "SLURM_ARRAY_TASK_ID"));
 
   /** Whether the command runs in a batch script, outside any step. */
   static boolean runs(JobContext job) {
@@ -62,27 +74,85 @@ record BatchScript(List<String> lines) {
 
   /** The shell script that a command runs. */
   static Optional<BatchScript> ofCommand(JobContext job, List<String> command) {
-    boolean byShell = command.size() > 1 && Paths.name(command.get(0)).matches("(ba)?sh");
-    return command.isEmpty() ? Optional.empty() : at(job, job.path(command.get(byShell ? 1 : 0)));
+    return command.isEmpty()
+        ? Optional.empty()
+        : at(job, job.path(command.get(namesShell(command) ? 1 : 0)));
+  }
+
+  /** Whether a command is such as "bash job.sh". */
+  static boolean namesShell(List<String> command) {
+    return command.size() > 1 && Paths.name(command.get(0)).matches("(ba)?sh");
   }
 
   private static Optional<BatchScript> at(JobContext job, String file) {
-    return job.root()
-        .text(file, MOST_BYTES)
-        .filter(text -> text.length() < MOST_BYTES && text.matches("(?s)#![^\\n]*sh\\b.*"))
-        .map(text -> text.replace("\\\n", " ").lines())
-        .map(lines -> lines.map(line -> line.replaceFirst("(^|\\s)#.*", "").strip()).toList())
-        .map(BatchScript::new);
+    ScriptFiles files =
+        new ScriptFiles(
+            folder -> job.root().find(folder.toString()).filter(Entry::isFolder).isPresent(),
+            sourced ->
+                sourced.toString().matches(SETUP_FILE)
+                    ? Optional.empty()
+                    : text(job, sourced.toString()));
+    try {
+      return text(job, file)
+          .filter(text -> text.matches("(?s)#![^\\n]*sh\\b.*"))
+          .map(text -> Script.read(text, Path.of(job.cwd()), job.environment(), files))
+          .map(BatchScript::new);
+    } catch (InvalidPathException notInThisLocale) {
+      return Optional.empty();
+    }
+  }
+
+  static Optional<String> text(JobContext job, String file) {
+    return job.root().text(file, Script.MAX_CHARS).filter(text -> text.length() < Script.MAX_CHARS);
+  }
+
+  /** What an #SBATCH line asks for too late, unless the job has it anyway. */
+  Optional<String> ignoredRequest(JobContext job) {
+    // Such lines may be those of another script that this one writes.
+    if (script.mentions("<<|\\bsbatch\\b")) {
+      return Optional.empty();
+    }
+    return REQUESTS.stream()
+        .filter(request -> script.hasOnlyLateDirective(request.options()))
+        .filter(
+            request ->
+                job.environment().keySet().stream()
+                    .noneMatch(name -> name.matches(request.variables())))
+        .map(Request::what)
+        .findFirst();
   }
 
   /** Whether it starts this program itself, and has nothing that could reach another node. */
   boolean runsAlone(String program) {
-    List<String> work =
-        lines.stream().filter(line -> !line.matches("(echo|module|ml) .*")).toList();
-    Pattern starts =
-        Pattern.compile(BEFORE_PROGRAM + Pattern.quote(Paths.name(program)) + "([\\s\"';]|$)");
-    return work.stream().anyMatch(starts.asPredicate())
-        && work.stream().noneMatch(SPREADS.asPredicate());
+    List<Command> work =
+        script.commands().stream().filter(one -> !one.is("echo", "module", "ml")).toList();
+    return work.stream().anyMatch(command -> starts(command, Paths.name(program)))
+        && work.stream().noneMatch(BatchScript::maySpread);
+  }
+
+  private static boolean starts(Command command, String program) {
+    return command.words().stream()
+        .dropWhile(word -> !Paths.name(word).equals(program) && word.matches(BEFORE_PROGRAM))
+        .limit(1)
+        .anyMatch(word -> Paths.name(word).equals(program));
+  }
+
+  private static boolean maySpread(Command command) {
+    List<String> words = command.words();
+    boolean handsOver =
+        command.is("source", ".")
+            ? !typed(command).matches("(?s).*(conda|activate|env|rc|profile).*")
+            : words.stream().limit(2).anyMatch(word -> word.matches(".*\\.(ba)?sh"));
+    return handsOver
+        || command.background()
+        || command.is("eval")
+        || !Variables.isKnown(command.name())
+        || command.redirections().stream().anyMatch(one -> one.operator().startsWith("<<"))
+        || SPREADS.matcher(typed(command) + " " + command.name()).find();
+  }
+
+  private static String typed(Command command) {
+    return String.join(" ", command.typed());
   }
 
   /**
@@ -92,42 +162,44 @@ record BatchScript(List<String> lines) {
    */
   boolean bindsTwice(boolean bindsByDefault) {
     return runsSeveralAtOnce(
-        line ->
-            MPIRUN.matcher(line).find()
-                && !line.matches(PLACED)
-                && (line.matches("(?i).*-bind-to[ =-](core|hwthread).*")
-                    || (bindsByDefault
-                        && line.matches(".* --?np? [12] .*")
-                        && !line.matches(".*(bind|map-by|oversubscribe).*"))));
+        command -> {
+          String line = typed(command);
+          return command.is("mpirun", "mpiexec")
+              && !line.matches(PLACED)
+              && (line.matches("(?i).*-bind-to[ =-](core|hwthread).*")
+                  || (bindsByDefault
+                      && line.matches(".* --?np? [12] .*")
+                      && !line.matches(".*(bind|map-by|oversubscribe).*")));
+        });
   }
 
   /** Whether several srun commands are to run at once, and each would take all the node's CPUs. */
   boolean claimsNodeTwice() {
-    return lines.stream().noneMatch(line -> line.matches(".*(SLURM|SRUN)_\\w+=.*"))
+    String shares = ".* (--(exact|exclusive|overlap|cpus-per|threads-per|tres-per|hint)|-c).*";
+    return !script.mentions("(SLURM|SRUN)_\\w+=")
         && runsSeveralAtOnce(
-            line ->
-                line.startsWith("srun ")
-                    && !line.matches("srun( -\\S+( \\d+)?)* \"?\\$.*")
-                    && !line.matches(
-                        ".* (--(exact|exclusive|overlap|cpus-per|threads-per|tres-per|hint)|-c).*"));
+            command ->
+                command.is("srun")
+                    && !typed(command).matches("\\S+( -\\S+( \\d+)?)* \"?\\$.*|" + shares));
   }
 
-  private boolean runsSeveralAtOnce(Predicate<String> counts) {
-    int running = 0;
-    int loops = 0;
-    for (String line : lines) {
-      loops += line.matches("(for|while) .*") && !line.matches(".*\\bdone\\b.*") ? 1 : 0;
-      boolean counted = counts.test(line);
-      boolean behind = counted && line.matches(".*[^&>]&");
-      if ((counted && running > 0) || (line.matches("done\\b.*") && loops > 0 && running > 1)) {
+  private boolean runsSeveralAtOnce(Predicate<Command> counts) {
+    Command running = null;
+    for (Command command : script.commands()) {
+      if (running != null && command.block().branch() != running.block().branch()) {
+        running = null;
+      }
+      // In a loop, one command stands for several.
+      if (running != null
+          && (counts.test(command) || command.block().loops() < running.block().loops())) {
         return true;
       }
-      // In a loop, one line stands for several commands.
-      running += behind ? (loops > 0 ? 2 : 1) : 0;
-      running =
-          line.matches("(.*[; ])?(wait|kill)\\b.*|(else|elif|fi|esac)\\b.*|.*;;") ? 0 : running;
-      loops -= loops > 0 && line.matches("done\\b.*") ? 1 : 0;
+      if (command.is("wait", "kill")) {
+        running = null;
+      } else if (command.background() && counts.test(command)) {
+        running = command;
+      }
     }
-    return false;
+    return running != null && running.block().loops() > 0;
   }
 }

@@ -80,6 +80,14 @@ final class JobResources {
         put("heap-mib", Long.parseLong(heap.group(1)) << (gibibytes ? 10 : 0));
       }
     }
+    // HotSpot reserves 1 GiB for classes beside a heap of under 32 GiB, unless options say less.
+    long heapMib = Long.parseLong(facts.getOrDefault("heap-mib", "0"));
+    if (heapMib < 32 << 10
+        && command.stream().noneMatch(word -> word.matches("@.*|-XX:.*(Compressed|Metaspace).*"))
+        && Stream.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")
+            .allMatch(name -> job.variable(name).isEmpty())) {
+      put("reserved-mib", heapMib + 1024);
+    }
     long ofCpus = (long) number(job.variable("SLURM_MEM_PER_CPU")) * givenCpus();
     put("given-mib", Math.max(number(job.variable("SLURM_MEM_PER_NODE")), ofCpus));
   }

@@ -5,6 +5,7 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import stackprint.internal.probe.host.FileSystems;
 import stackprint.internal.probe.settings.JobContext;
 
 /** The job's user, and what that user may open. */
@@ -76,35 +77,9 @@ final class JobUser {
     if (!job.captured()) {
       return job.root().mayWrite(folder);
     }
-    return !mountOf(folder).contains("ro")
+    return !new FileSystems(job).isReadOnly(folder)
         && !(job.root().ownership(folder).get("mode") instanceof Integer mode
             && (mode & ANY_WRITE) == 0);
-  }
-
-  /** Lustre lists flock or localflock among its options if it has locks. */
-  boolean mayLock(String folder) {
-    List<String> mount = mountOf(folder);
-    return !mount.contains("lustre") || mount.contains("flock") || mount.contains("localflock");
-  }
-
-  boolean isOnLustre(String folder) {
-    return mountOf(folder).contains("lustre");
-  }
-
-  /** The type and the options of the file system that holds a folder. */
-  private List<String> mountOf(String folder) {
-    String top = "";
-    List<String> words = List.of();
-    for (String line : job.kernel().lines("/proc/mounts")) {
-      String[] fields = line.split(" ", -1);
-      if (fields.length > 3
-          && fields[1].length() >= top.length()
-          && (fields[1].equals("/") || (folder + "/").startsWith(fields[1] + "/"))) {
-        top = fields[1];
-        words = List.of((fields[2] + "," + fields[3]).split(","));
-      }
-    }
-    return words;
   }
 
   /** Null if it is not known. */

@@ -56,6 +56,10 @@ final class MpiStart {
     if (linked != null) {
       addOfLibrary(linked, libraries);
     }
+    circumstances.add(Circumstance.OPEN_MPI_AWAITS_PMIX, library != null && awaitsPmix(library));
+    circumstances.add(
+        Circumstance.UCX_LACKS_VERBS,
+        libraries.find(Software.UCX).map(Component::path).filter(this::lacksVerbs).isPresent());
     if (libraries.find(Software.MPICH).map(Component::path).filter(this::isCh3).isPresent()) {
       circumstances.add(Circumstance.MPICH_CH3, true);
       circumstances.add(Circumstance.MPI_ADDRESS_GIVEN, isAddressGiven());
@@ -151,6 +155,29 @@ final class MpiStart {
                 job.variable("OMPI_MCA_" + name.substring(0, 3))
                     .matches("(\\w+,)*" + name.substring(4) + "(,.*)?"))
         .findFirst();
+  }
+
+  /** Before 5, Open MPI takes any process that has SLURM_STEP_ID for one that srun started. */
+  private boolean awaitsPmix(String library) {
+    if (job.variable("SLURM_STEP_ID").isEmpty()
+        || job.environment().keySet().stream()
+            .anyMatch(name -> name.matches("OMPI_MCA_(ess|schizo|pmix).*"))) {
+      return false;
+    }
+    List<String> modules =
+        Stream.of("/openmpi", "/openmpi/lib/openmpi3")
+            .flatMap(folder -> job.root().list(Paths.parent(library) + folder).stream())
+            .toList();
+    return modules.contains("mca_schizo_slurm.so")
+        && modules.stream().noneMatch(name -> name.matches("mca_pmix_(s[12]|cray)\\.so"));
+  }
+
+  private boolean lacksVerbs(String ucx) {
+    List<String> modules = job.root().list(Paths.parent(ucx) + "/ucx");
+    return Stream.of("UCX_MODULE_DIR", "EB_UCX_MODULE_PATH")
+            .allMatch(name -> job.variable(name).isEmpty())
+        && modules.stream().anyMatch(name -> name.startsWith("libuct_"))
+        && modules.stream().noneMatch(name -> name.startsWith("libuct_ib"));
   }
 
   private boolean isCh3(String library) {

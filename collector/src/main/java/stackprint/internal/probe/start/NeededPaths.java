@@ -11,7 +11,7 @@ import stackprint.internal.model.stack.UnusablePath;
 import stackprint.internal.model.value.Paths;
 import stackprint.internal.probe.files.Entry;
 import stackprint.internal.probe.files.Root;
-import stackprint.internal.probe.files.Unreadable;
+import stackprint.internal.probe.host.FileSystems;
 import stackprint.internal.probe.settings.JobContext;
 
 /** Tries the files and folders of needed-paths.tsv. */
@@ -63,7 +63,7 @@ record NeededPaths(JobContext job, JobUser user) {
     boolean homeless = value.equals("/") && !List.of("", "0").contains(user.uid());
     String real = root.find(folder).map(Entry::path).orElse(folder);
     if (need.equals("locks")) {
-      return user.mayLock(real) ? null : UnusablePath.Problem.NO_LOCKS;
+      return new FileSystems(job).mayLock(real) ? null : UnusablePath.Problem.NO_LOCKS;
     }
     if (homeless || !user.mayWrite(real)) {
       return UnusablePath.Problem.READ_ONLY;
@@ -71,12 +71,8 @@ record NeededPaths(JobContext job, JobUser user) {
     return !job.captured() && root.isFull(folder) ? UnusablePath.Problem.FULL : null;
   }
 
-  /** A bare name is looked for elsewhere. A path that may not be read may still be there. */
+  /** A bare name is looked for elsewhere. */
   private boolean isMissing(String path) {
-    try {
-      return path.startsWith("/") && job.root().resolve(path).isEmpty();
-    } catch (Unreadable e) {
-      return false;
-    }
+    return path.startsWith("/") && job.root().isMissing(path);
   }
 }

@@ -2,7 +2,6 @@ package stackprint.internal.probe.start;
 
 import java.util.Optional;
 import stackprint.internal.probe.files.Entry;
-import stackprint.internal.probe.files.Unreadable;
 import stackprint.internal.probe.settings.JobContext;
 
 /** Whether the kernel could start the program that a command's word names. */
@@ -20,7 +19,9 @@ record ProgramFile(JobContext job, String word) {
     if (file == null) {
       // A capture does not show the working folder.
       boolean known = !job.captured() || word.startsWith("/") || !word.contains("/");
-      return known && isMissing(job.path(word)) ? Optional.of("missing") : Optional.empty();
+      return known && job.root().isMissing(job.path(word))
+          ? Optional.of("missing")
+          : Optional.empty();
     }
     if (!file.executable()) {
       // A capture may have lost the modes of all its files.
@@ -35,21 +36,12 @@ record ProgramFile(JobContext job, String word) {
     return line.startsWith("#!")
             && interpreter.startsWith("/")
             && !(job.captured() && interpreter.matches("(/usr)?/bin/(env|\\w*sh)"))
-            && isMissing(interpreter)
+            && job.root().isMissing(interpreter)
         ? Optional.of("no-interpreter")
         : Optional.empty();
   }
 
   private String firstLine(Entry file) {
     return job.root().text(file.path(), MOST_BYTES).orElse("").split("\n", 2)[0];
-  }
-
-  /** A path that may not be read may still be there. */
-  private boolean isMissing(String path) {
-    try {
-      return job.root().resolve(path).isEmpty();
-    } catch (Unreadable e) {
-      return false;
-    }
   }
 }

@@ -67,6 +67,14 @@ record ProgramLinks(Library program, List<Library> files) {
     return calls("omp_set_num_threads_?");
   }
 
+  boolean spawnsRanks() {
+    return calls("(?i)p?mpi_comm_spawn.*");
+  }
+
+  boolean callsAllToAll() {
+    return calls("(?i)p?mpi_i?alltoall(_f08)?_*|mpi_alltoallv_*");
+  }
+
   boolean callsParallelIo() {
     return calls(SHARED_FILE_CALLS);
   }

@@ -20,6 +20,7 @@ import stackprint.internal.model.stack.StartConditions;
 import stackprint.internal.model.value.Paths;
 import stackprint.internal.probe.components.GpuSupport;
 import stackprint.internal.probe.elf.Library;
+import stackprint.internal.probe.host.FileSystems;
 import stackprint.internal.probe.host.HostsFile;
 import stackprint.internal.probe.program.PythonEnvironment;
 import stackprint.internal.probe.settings.JobContext;
@@ -67,20 +68,20 @@ public final class StartReader {
         Circumstance.OPENMP_PROGRAM,
         executable != null
             && Stream.of("libgomp", "libomp.", "libiomp", "libnvomp").anyMatch(executable::needs));
-    Set<String> readers = new HashSet<>();
-    libraries.components().forEach(component -> readers.add(component.name()));
-    if (command.takesHostsFromVariables()) {
-      readers.add("mpirun");
-    }
+    Set<String> readers = readersOfPaths(libraries);
     List<UnmetRequirement> unmet = new ArrayList<>(unopened);
-    Map<String, String> code = python == null ? Map.of() : marks(python, inImage);
+    Map<String, String> code =
+        python == null ? new RScript(job).marks(task.words()) : marks(python, inImage);
     if (python != null) {
       unmet.addAll(python.unmetRequirements());
       Fields.list(libraries.imports()).stream()
           .filter(one -> one.folder() != null && one.need() != PythonImport.Need.OPTIONAL)
           .forEach(one -> readers.add(one.module()));
       readers.addAll(code.containsKey("compile") ? List.of("triton") : List.of());
-      readers.addAll(code.containsKey("subprocesses") ? List.of("multiprocessing") : List.of());
+      readers.addAll(
+          code.containsKey("subprocesses") || code.containsKey("may-start-manager")
+              ? List.of("multiprocessing")
+              : List.of());
       addOfPython(python, readers, inImage);
     }
     circumstances.addOfNetwork(readers);
@@ -94,7 +95,8 @@ public final class StartReader {
       circumstances.add(Circumstance.FILE_LOCKS_REFUSED, areLocksRefused(executable, readers));
       aliasAddress().ifPresent(address -> options.put("endpoint-alias", address));
       new MasterPort(job, command).taken(code).ifPresent(port -> options.put("port-taken", port));
-      addOfScripts();
+      options.putAll(readScripts());
+      options.putAll(new JavaRelease(job).read(task.words()));
     }
     if (executable != null) {
       ProgramLinks links = new ProgramLinks(executable, files);
@@ -132,6 +134,19 @@ public final class StartReader {
             : null);
   }
 
+  /** The components and programs, by the names that needed-paths.tsv has for them. */
+  private Set<String> readersOfPaths(Libraries libraries) {
+    Set<String> readers = new HashSet<>();
+    libraries.components().forEach(component -> readers.add(component.name()));
+    if (Paths.name(command.launcherWord()).equals("nextflow")) {
+      readers.add("nextflow");
+    }
+    if (command.takesHostsFromVariables()) {
+      readers.add("mpirun");
+    }
+    return readers;
+  }
+
   private void addOfProgram(ProgramLinks links) {
     circumstances.add(Circumstance.GPU_PROGRAM, links.usesGpu());
     circumstances.add(Circumstance.TWO_OPENBLAS, links.copiesOfOpenBlas() > 1);
@@ -141,15 +156,27 @@ public final class StartReader {
     }
   }
 
-  private void addOfScripts() {
+  private Map<String, String> readScripts() {
     Optional<BatchScript> batch = BatchScript.ofJob(task.caller());
+    Optional<BatchScript> named = BatchScript.ofCommand(job, task.words());
+    addOfScripts(batch, named);
+    Map<String, String> facts = new HashMap<>();
+    // A script that is already running has changed its variables and its folder.
+    named.ifPresent(one -> facts.putAll(ScriptNeeds.of(job, one.script(), task.words())));
+    batch
+        .or(() -> named)
+        .flatMap(one -> one.ignoredRequest(job))
+        .ifPresent(option -> facts.put("late-directive", option));
+    return facts;
+  }
+
+  private void addOfScripts(Optional<BatchScript> batch, Optional<BatchScript> named) {
     circumstances.add(
         Circumstance.SCRIPT_STARTS_NO_STEP,
         task.srun().isEmpty()
             && batch.filter(script -> script.runsAlone(command.launcherWord())).isPresent());
     boolean launches = "mpirun".equals(command.launcher()) || "srun".equals(command.launcher());
-    Optional<BatchScript> own =
-        launches || task.srun().isPresent() ? batch : BatchScript.ofCommand(job, task.words());
+    Optional<BatchScript> own = launches || task.srun().isPresent() ? batch : named;
     circumstances.add(
         Circumstance.SRUNS_QUEUE_UP,
         job.variable("SLURM_JOB_NUM_NODES").equals("1")
@@ -186,10 +213,13 @@ public final class StartReader {
       circumstances.add(Circumstance.STATIC_CUDA_RUNTIME, links.hasStaticCudaRuntime());
       circumstances.addGpuSharing();
     }
+    circumstances.add(Circumstance.SPAWNS_RANKS, links.spawnsRanks());
+    circumstances.add(Circumstance.ALL_TO_ALL, links.callsAllToAll());
     if (links.callsParallelIo()) {
       circumstances.add(Circumstance.PARALLEL_IO, true);
       circumstances.add(
-          Circumstance.WORKS_ON_LUSTRE, user.isOnLustre(job.path(job.variable("PWD"))));
+          Circumstance.WORKS_ON_LUSTRE,
+          new FileSystems(job).isOnLustre(job.path(job.variable("PWD"))));
     }
   }
 
@@ -202,7 +232,7 @@ public final class StartReader {
     return locks
         && job.variable("HDF5_USE_FILE_LOCKING").isEmpty()
         && job.variable("ROMIO_HINTS").isEmpty()
-        && !user.mayLock(job.path(job.variable("PWD")));
+        && !new FileSystems(job).mayLock(job.path(job.variable("PWD")));
   }
 
   private Map<String, String> marks(PythonEnvironment python, boolean inImage) {

@@ -1,0 +1,43 @@
+package stackprint.internal.probe.host;
+
+import java.util.List;
+import stackprint.internal.probe.settings.JobContext;
+
+/** What /proc/mounts says of the file system that holds a folder. */
+public record FileSystems(JobContext job) {
+  public boolean isReadOnly(String folder) {
+    return mountOf(folder).contains("ro");
+  }
+
+  /** Whether it is shared, and a lock in it holds only against this node's processes. */
+  public boolean locksOnlyLocally(String folder) {
+    return mountOf(folder).stream()
+        .anyMatch(word -> word.matches("localflock|local_lock=(all|posix)"));
+  }
+
+  /** Lustre lists flock or localflock among its options if it has locks. */
+  public boolean mayLock(String folder) {
+    List<String> mount = mountOf(folder);
+    return !mount.contains("lustre") || mount.contains("flock") || mount.contains("localflock");
+  }
+
+  public boolean isOnLustre(String folder) {
+    return mountOf(folder).contains("lustre");
+  }
+
+  /** The type and the options of the file system that holds a folder. */
+  private List<String> mountOf(String folder) {
+    String top = "";
+    List<String> words = List.of();
+    for (String line : job.kernel().lines("/proc/mounts")) {
+      String[] fields = line.split(" ", -1);
+      if (fields.length > 3
+          && fields[1].length() >= top.length()
+          && (fields[1].equals("/") || (folder + "/").startsWith(fields[1] + "/"))) {
+        top = fields[1];
+        words = List.of((fields[2] + "," + fields[3]).split(","));
+      }
+    }
+    return words;
+  }
+}
