@@ -118,6 +118,11 @@ final class Prediction {
     if (share.isPresent()) {
       start = start.withOption("share-without-gpu", share.get());
     }
+    Map<String, String> lacking =
+        inImage ? Map.of() : new PackageLibraries(job, arch).read(program.path(), task.words());
+    for (Map.Entry<String, String> fact : lacking.entrySet()) {
+      start = start.withOption(fact.getKey(), fact.getValue());
+    }
     // If a file system did not answer, all that is on it would seem to be missing.
     return job.root().deadline().missed().isEmpty() ? start : null;
   }

@@ -5,6 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -203,7 +204,13 @@ public final class Probe {
             boolean ownVariables = container && (image != null || root.has("/.singularity.d"));
             Map<String, String> variables =
                 ownVariables ? ImageVariables.inside(root, environment) : environment;
-            JobContext job = node.context(root, variables, workingFolder(root, variables));
+            String folder = workingFolder(root, variables);
+            // The shell that starts Stackprint sets PWD to a folder that a capture may not have.
+            if (captured && !folder.equals("/") && !root.has(variables.getOrDefault("PWD", "/"))) {
+              variables = new HashMap<>(variables);
+              variables.put("PWD", folder);
+            }
+            JobContext job = node.context(root, variables, folder);
             TaskCommand task =
                 container ? TaskCommand.whole(command, job) : TaskCommand.inner(command, job);
             Prediction prediction = Prediction.of(task.words(), task.job(), node.arch());

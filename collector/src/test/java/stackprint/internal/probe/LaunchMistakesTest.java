@@ -258,7 +258,6 @@ class LaunchMistakesTest {
     "-N 2 --tag-output /usr/bin/app, SLURM_JOB_NUM_NODES=3, 6",
     "/usr/bin/app, SLURM_NTASKS=8, 8",
     "/usr/bin/app, PBS_JOBID=1 PBS_NP=6, 6",
-    "/usr/bin/app, A=1,",
     "-np 4 --wdir /usr/bin/app /usr/bin/app, A=1,",
     "-np 2 /usr/bin/app : -np 2 /usr/bin/app, A=1,",
     "-np 4 /usr/bin/absent, A=1,",
@@ -338,6 +337,14 @@ class LaunchMistakesTest {
     StartConditions own = start("app", rank + "/new/bin");
     assertThat(own.options()).isEmpty();
     assertThat(own.circumstances()).doesNotContain(Circumstance.MPIRUN_IGNORES_SCHEDULER);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"hfi1_0, mtl_ofi, yes", "hfi1_0, mtl_psm2,", "mlx5_0, mtl_ofi,"})
+  void omniPathNeedsItsModule(String adapter, String module, String lacks) {
+    installOpenMpi("/mpi", "4.1.6", "btl_self", module);
+    node.folder("/sys/class/infiniband/" + adapter);
+    assertThat(start("app", "A=1").options().get("lacks-psm2")).isEqualTo(lacks);
   }
 
   @Test

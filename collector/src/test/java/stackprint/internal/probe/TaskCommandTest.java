@@ -42,7 +42,8 @@ class TaskCommandTest {
   void makeNode() throws IOException {
     node = new NodeTree(top, "n1").folder("/usr/bin").folder("/bin").folder("/opt/bin");
     for (String name :
-        "srun mpirun bash stdbuf taskset torchrun java bwa python3.12".split(" ", -1)) {
+        "srun mpirun bash stdbuf taskset torchrun java bwa python3.12 numactl nice"
+            .split(" ", -1)) {
       Files.copy(program, node.path("/usr/bin/" + name), StandardCopyOption.COPY_ATTRIBUTES);
     }
     for (String file : List.of("/bin/sh", "/opt/bin/app")) {
@@ -79,8 +80,18 @@ class TaskCommandTest {
           srun --container-image=x app       | A=1 | false
           srun --export=NONE app             | A=1 | false
           srun app : app                     | A=1 | false
-          srun -N 1 app                      | A=1 | false
-          srun --gpu-bind=closest app        | A=1 | false
+          srun -N 1 app                      | A=1 | true
+          srun --gpu-bind=closest app        | A=1 | true
+          srun -N 1 torchrun app             | A=1 | false
+          env A=2 nice -n 5 numactl -N 0 app | A=1 | true
+          nsys profile -o out --stats=true app | A=1 | true
+          gdb -batch -ex run --args app      | A=1 | true
+          stdbuf --unheard-of app            | A=1 | false
+          ibrun -n 4 app                     | A=1 | true
+          aprun -n 8 -N 4 -cc depth app      | A=1 | true
+          jsrun -n6 -g 1 app                 | A=1 | true
+          charmrun +p8 ++local app           | A=1 | true
+          flux run -N2 -n 8 app              | A=1 | true
           srun app                           | SLURM_PROCID= | false
           srun app                           | SLURM_STEP_ID=0 | false
           srun app                           | PYXIS_CONTAINER_IMAGE=x | false

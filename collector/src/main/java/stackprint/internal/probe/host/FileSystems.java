@@ -21,6 +21,11 @@ public record FileSystems(JobContext job) {
     return !mount.contains("lustre") || mount.contains("flock") || mount.contains("localflock");
   }
 
+  /** Cray's DVS, which forwards another file system to compute nodes, has no flock. */
+  public boolean mayFlock(String folder) {
+    return mayLock(folder) && !mountOf(folder).contains("dvs");
+  }
+
   public boolean isOnLustre(String folder) {
     return mountOf(folder).contains("lustre");
   }

@@ -80,8 +80,11 @@ record MpirunCommand(List<String> inner, Map<String, String> variables) {
       int slots = hosts.slots() > 0 ? hosts.slots() : schedulersSlots(job);
       ranks = onEachNode > 0 ? onEachNode * hosts.count() : slots;
     }
-    if (ranks <= 0 || at >= arguments.size() || arguments.get(at).startsWith("-")) {
+    if (at >= arguments.size() || arguments.get(at).startsWith("-")) {
       return Optional.empty();
+    }
+    if (ranks <= 0) {
+      return Optional.of(new MpirunCommand(arguments.subList(at, arguments.size()), variables));
     }
     // Some host gets at least the mean.
     int mean = hosts.count() > 0 ? Math.max(1, ranks / hosts.count()) : 1;

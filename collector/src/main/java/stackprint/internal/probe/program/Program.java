@@ -79,7 +79,8 @@ public record Program(
     }
     try {
       return MpirunCommand.of(command.get(0), file.path(), command.subList(1, command.size()), job)
-          .map(mpirun -> of(mpirun.inner(), job.with(mpirun.variables())));
+          .map(mpirun -> Prefix.innermost(mpirun.inner(), job.with(mpirun.variables())))
+          .map(rank -> of(rank.words(), rank.job()));
     } catch (BadInput e) {
       // The program may be built later, or lie only on the hosts that the command names.
       return Optional.of(notFollowed(path, String.valueOf(e.getMessage()), job));
@@ -90,7 +91,7 @@ public record Program(
     return new Program(path, null, null, reason, job);
   }
 
-  private static String locate(String name, JobContext job) {
+  static String locate(String name, JobContext job) {
     if (name.contains("/")) {
       return job.path(name.startsWith("./") ? name.substring(2) : name);
     }

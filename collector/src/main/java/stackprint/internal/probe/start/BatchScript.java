@@ -72,11 +72,13 @@ record BatchScript(Script script) {
         .findFirst();
   }
 
-  /** The shell script that a command runs. */
+  /** The shell script that a command runs, or submits with no options. */
   static Optional<BatchScript> ofCommand(JobContext job, List<String> command) {
-    return command.isEmpty()
-        ? Optional.empty()
-        : at(job, job.path(command.get(namesShell(command) ? 1 : 0)));
+    if (command.isEmpty()) {
+      return Optional.empty();
+    }
+    boolean submits = command.size() > 1 && Paths.name(command.get(0)).equals("sbatch");
+    return at(job, job.path(command.get(submits || namesShell(command) ? 1 : 0)));
   }
 
   /** Whether a command is such as "bash job.sh". */

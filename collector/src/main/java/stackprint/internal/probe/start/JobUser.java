@@ -11,6 +11,7 @@ import stackprint.internal.probe.settings.JobContext;
 /** The job's user, and what that user may open. */
 final class JobUser {
   private static final int READ = 4;
+  private static final int WRITE = 2;
   private static final int ANY_WRITE = 0b010_010_010;
 
   private final JobContext job;
@@ -57,7 +58,11 @@ final class JobUser {
     if (!job.captured()) {
       return !job.root().mayWrite(device);
     }
-    Map<String, Object> file = job.root().ownership(device);
+    return lacks(READ, device);
+  }
+
+  private boolean lacks(int permission, String path) {
+    Map<String, Object> file = job.root().ownership(path);
     if (!(file.get("mode") instanceof Integer mode) || uid().isEmpty() || uid().equals("0")) {
       return false;
     }
@@ -66,20 +71,26 @@ final class JobUser {
         uid().equals(String.valueOf(file.get("uid")))
             ? 6
             : groups.contains(String.valueOf(file.get("gid"))) ? 3 : 0;
-    return ((mode >> shift) & READ) == 0;
+    return ((mode >> shift) & permission) == 0;
   }
 
   /**
    * A capture seldom keeps its files' owners, so there a folder counts as unwritable only if no
-   * user could write to it.
+   * user could write to it, or if the user's home shows that the owners were kept.
    */
   boolean mayWrite(String folder) {
     if (!job.captured()) {
       return job.root().mayWrite(folder);
     }
     return !new FileSystems(job).isReadOnly(folder)
+        && !(keepsOwners() && lacks(WRITE, folder))
         && !(job.root().ownership(folder).get("mode") instanceof Integer mode
             && (mode & ANY_WRITE) == 0);
+  }
+
+  private boolean keepsOwners() {
+    return job.variable("HOME").startsWith("/")
+        && uid().equals(String.valueOf(job.root().ownership(job.variable("HOME")).get("uid")));
   }
 
   /** Null if it is not known. */

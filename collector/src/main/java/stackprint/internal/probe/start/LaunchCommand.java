@@ -59,8 +59,7 @@ public final class LaunchCommand {
     int start = programAt(command);
     if (start < command.size()) {
       launcherWord = command.get(start);
-      launcher =
-          LAUNCHERS.get(Paths.name(launcherWord).replaceFirst("^(mpirun|mpiexec)\\..*", "$1"));
+      launcher = launcherOf(launcherWord);
     }
     boolean own = launcher != null;
     for (int i = start + 1; i < command.size(); i++) {
@@ -87,6 +86,14 @@ public final class LaunchCommand {
     if ("mpirun".equals(launcher) && liftsSlots()) {
       recorded.put("own-slots", "yes");
     }
+  }
+
+  static boolean isLauncher(String word) {
+    return launcherOf(word) != null;
+  }
+
+  private static @Nullable String launcherOf(String word) {
+    return LAUNCHERS.get(Paths.name(word).replaceFirst("^(mpirun|mpiexec)\\..*", "$1"));
   }
 
   /** It is a path, or else a word that is neither an option nor an option's value. */

@@ -56,7 +56,14 @@ final class MpiStart {
     if (linked != null) {
       addOfLibrary(linked, libraries);
     }
-    circumstances.add(Circumstance.OPEN_MPI_AWAITS_PMIX, library != null && awaitsPmix(library));
+    if (library != null) {
+      OpenMpiModules modules = new OpenMpiModules(job, library);
+      modules.absentComponent().ifPresent(name -> options.put("absent-component", name));
+      circumstances.add(Circumstance.OPEN_MPI_AWAITS_PMIX, modules.awaitsPmix());
+      if (modules.lacksPsm2()) {
+        options.put("lacks-psm2", "yes");
+      }
+    }
     circumstances.add(
         Circumstance.UCX_LACKS_VERBS,
         libraries.find(Software.UCX).map(Component::path).filter(this::lacksVerbs).isPresent());
@@ -111,11 +118,6 @@ final class MpiStart {
                 options.put("mca-" + name, value);
               }
             });
-    libraries
-        .find(Software.OPENMPI)
-        .map(Component::path)
-        .flatMap(this::absentComponent)
-        .ifPresent(name -> options.put("absent-component", name));
     String ucx = libraries.find(Software.UCX).map(Component::path).orElse(null);
     circumstances.add(
         Circumstance.UCX_OUTSIDE_CONDA,
@@ -138,38 +140,6 @@ final class MpiStart {
     return JobSettings.capacity(job, job.path(folder))
         .map(size -> size >> 20)
         .filter(size -> size <= 1024);
-  }
-
-  /** A transport that a variable demands, and that is not among the library's modules. */
-  private Optional<String> absentComponent(String library) {
-    List<String> modules = job.root().list(Paths.parent(library) + "/openmpi");
-    if (!modules.contains("mca_btl_self.so")
-        || !job.variable("OMPI_MCA_mca_base_component_path").isEmpty()) {
-      return Optional.empty();
-    }
-    // Only these well-known names are recorded. A list that begins with ^ only excludes.
-    return Stream.of("btl_openib", "btl_uct", "btl_smcuda", "mtl_ofi", "mtl_psm2", "mtl_mxm")
-        .filter(name -> !modules.contains("mca_" + name + ".so"))
-        .filter(
-            name ->
-                job.variable("OMPI_MCA_" + name.substring(0, 3))
-                    .matches("(\\w+,)*" + name.substring(4) + "(,.*)?"))
-        .findFirst();
-  }
-
-  /** Before 5, Open MPI takes any process that has SLURM_STEP_ID for one that srun started. */
-  private boolean awaitsPmix(String library) {
-    if (job.variable("SLURM_STEP_ID").isEmpty()
-        || job.environment().keySet().stream()
-            .anyMatch(name -> name.matches("OMPI_MCA_(ess|schizo|pmix).*"))) {
-      return false;
-    }
-    List<String> modules =
-        Stream.of("/openmpi", "/openmpi/lib/openmpi3")
-            .flatMap(folder -> job.root().list(Paths.parent(library) + folder).stream())
-            .toList();
-    return modules.contains("mca_schizo_slurm.so")
-        && modules.stream().noneMatch(name -> name.matches("mca_pmix_(s[12]|cray)\\.so"));
   }
 
   private boolean lacksVerbs(String ucx) {

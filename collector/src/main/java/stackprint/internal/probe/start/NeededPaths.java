@@ -62,8 +62,10 @@ record NeededPaths(JobContext job, JobUser user) {
     // Docker gives a user whom it does not know the home "/".
     boolean homeless = value.equals("/") && !List.of("", "0").contains(user.uid());
     String real = root.find(folder).map(Entry::path).orElse(folder);
-    if (need.equals("locks")) {
-      return new FileSystems(job).mayLock(real) ? null : UnusablePath.Problem.NO_LOCKS;
+    if (need.matches("locks|flock")) {
+      FileSystems mounts = new FileSystems(job);
+      boolean locks = need.equals("flock") ? mounts.mayFlock(real) : mounts.mayLock(real);
+      return locks ? null : UnusablePath.Problem.NO_LOCKS;
     }
     if (homeless || !user.mayWrite(real)) {
       return UnusablePath.Problem.READ_ONLY;

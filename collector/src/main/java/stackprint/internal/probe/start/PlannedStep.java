@@ -20,9 +20,12 @@ final class PlannedStep {
           + "|exclude|label|unbuffered|verbose|quiet|kill-on-bad-exit|exclusive|exact|overlap"
           + "|overcommit|oversubscribe";
 
+  private static final String PLACES_TASKS =
+      "|[Cr]|ntasks-per-gpu|gpus-per-socket|tres-per-task|(mem|tres)[-_]bind|cpu-freq|constraint"
+          + "|relative|resv-ports|cores-per-socket|sockets-per-node|gres-flags|qos|no-kill|whole";
+
   private static final String UNKNOWN_VARIABLES =
-      "SLURM_(HET_SIZE|TASK_PROLOG|CONTAINER|NTASKS_PER_GPU|HOSTFILE)|SRUN_CONTAINER|PYXIS_.*"
-          + "|_?SLURM_SPANK_.*";
+      "SLURM_(HET_SIZE|TASK_PROLOG|CONTAINER)|SRUN_CONTAINER|PYXIS_.*" + "|_?SLURM_SPANK_.*";
 
   private static final List<String> MASKS =
       List.of("CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES");
@@ -54,23 +57,31 @@ final class PlannedStep {
   /** Empty unless this is a batch script's own node, and all of srun's settings are understood. */
   static Optional<PlannedStep> of(SrunOptions options, JobContext job) {
     boolean understood =
-        BatchScript.runs(job)
-            && !options.rest().isEmpty()
-            && !options.rest().contains(":")
+        keepsEnvironment(options, job)
             && options.values().keySet().stream().allMatch(name -> name.matches(KNOWN))
             && options.text("nodes").matches("\\d*")
-            && job.environment().keySet().stream()
-                .noneMatch(name -> name.matches(UNKNOWN_VARIABLES));
+            && job.variable("SLURM_NTASKS_PER_GPU").isEmpty()
+            && job.variable("SLURM_HOSTFILE").isEmpty();
     return understood
         ? Optional.of(new PlannedStep(job, options)).filter(PlannedStep::isPredictable)
         : Optional.empty();
   }
 
+  /** Whether the tasks get the batch script's files and variables, wherever they are put. */
+  static boolean keepsEnvironment(SrunOptions options, JobContext job) {
+    return BatchScript.runs(job)
+        && !options.rest().isEmpty()
+        && !options.rest().contains(":")
+        && options.values().keySet().stream().allMatch(name -> name.matches(KNOWN + PLACES_TASKS))
+        && options
+            .values()
+            .getOrDefault("export", job.variable("SLURM_EXPORT_ENV"))
+            .matches("(?i)|all")
+        && job.environment().keySet().stream().noneMatch(name -> name.matches(UNKNOWN_VARIABLES));
+  }
+
   private boolean isPredictable() {
-    return nodes > 0
-        && setting("export", "SLURM_EXPORT_ENV").matches("(?i)|all")
-        && (nodes == 1 || options.text("nodelist").isEmpty())
-        && gpusOfTask() >= 0;
+    return nodes > 0 && (nodes == 1 || options.text("nodelist").isEmpty()) && gpusOfTask() >= 0;
   }
 
   private String setting(String option, String variable) {

@@ -42,9 +42,7 @@ record ProgramLinks(Library program, List<Library> files) {
     try {
       // Intel's runtime is often linked statically, and then only its messages show.
       return program.needs("libifcore")
-          || ((program.needs("libmpifort") || program.needs("libmpi_mpifh") || handlesGrids())
-              && !program.needs("libgfortran")
-              && program.rodata().contains("forrtl: "));
+          || (!program.needs("libgfortran") && program.rodata().contains("forrtl: "));
     } catch (Unreadable e) {
       return false;
     }
@@ -54,6 +52,19 @@ record ProgramLinks(Library program, List<Library> files) {
   boolean handlesGrids() {
     return Stream.of("libnetcdff", "libpnetcdf", "libpiof", "libesmf", "libfms", "libxios")
         .anyMatch(program::needs);
+  }
+
+  /** The MPI for which MKL's BLACS was built, if only one such library loads. */
+  Optional<String> blacs() {
+    String pattern = "libmkl_blacs_(intelmpi|openmpi)_i?lp64\\.so.*";
+    List<String> kinds =
+        files.stream()
+            .map(file -> Paths.name(file.path()))
+            .filter(name -> name.matches(pattern))
+            .map(name -> name.replaceFirst(pattern, "$1"))
+            .distinct()
+            .toList();
+    return kinds.size() == 1 ? Optional.of(kinds.get(0)) : Optional.empty();
   }
 
   long copiesOfOpenBlas() {

@@ -18,9 +18,11 @@ record SrunOptions(Map<String, String> values, List<String> rest) {
 
   /** The other options whose value may be the next word. */
   private static final String WITH_VALUE =
-      "[ACDJWeimoptx]|gres|gpus-per-(node|task)|n?tasks-per-(node|gpu|core|socket)|mpi|time|hint"
+      "[ACDJWeimoprtx]|gres|gpus-per-(node|task)|n?tasks-per-(node|gpu|core|socket)|mpi|time|hint"
           + "|mem(-per-[cg]pu)?|[cg]pu[-_]bind|output|error|export|job-name|distribution|partition"
-          + "|account|wait|threads-per-core|cpus-per-gpu|exclude";
+          + "|account|wait|threads-per-core|cpus-per-gpu|exclude|constraint|relative|qos|cpu-freq"
+          + "|gpus-per-socket|tres-per-task|(mem|tres)[-_]bind|cores-per-socket|sockets-per-node"
+          + "|gres-flags|container-(image|mounts|name|workdir)";
 
   private static final Pattern OPTION = Pattern.compile("-(\\w)(.*)|--([\\w-]+)=?(.*)");
 

@@ -28,6 +28,7 @@ final class SrunRequest {
 
   /** The facts that stand beside the command's options. */
   Map<String, String> read() {
+    facts.putAll(new SrunObstacles(job, SrunOptions.of(words)).read());
     if (job.variable("SLURM_JOB_ID").isEmpty()
         || !job.variable("SLURM_HET_SIZE").isEmpty()
         || mentions(":|--jobid.*|--het-group.*")) {

@@ -92,18 +92,16 @@ public final class StartReader {
     }
     if (!inImage) {
       circumstances.addOfFiles();
-      circumstances.add(Circumstance.FILE_LOCKS_REFUSED, areLocksRefused(executable, readers));
+      circumstances.add(
+          Circumstance.FILE_LOCKS_REFUSED,
+          new Hdf5Locks(job).areRefusedToRanks(executable, readers));
       aliasAddress().ifPresent(address -> options.put("endpoint-alias", address));
       new MasterPort(job, command).taken(code).ifPresent(port -> options.put("port-taken", port));
-      options.putAll(readScripts());
+      options.putAll(new ScriptFacts(job, task, command, circumstances).read());
       options.putAll(new JavaRelease(job).read(task.words()));
     }
     if (executable != null) {
-      ProgramLinks links = new ProgramLinks(executable, files);
-      addOfProgram(links);
-      if (circumstances.found().contains(Circumstance.OPENMP_PROGRAM) && links.setsThreads()) {
-        options.put("sets-threads", "yes");
-      }
+      options.putAll(readProgram(executable, files, inImage));
     }
     if (executable != null && Software.MPIS.stream().anyMatch(readers::contains)) {
       ProgramLinks links = new ProgramLinks(executable, files);
@@ -121,7 +119,7 @@ public final class StartReader {
     boolean hasPool = code.keySet().stream().anyMatch(mark -> mark.matches(".*pool|ray-for-node"));
     options.putAll(new JobResources(job).read(task.words(), hasPool));
     return new StartConditions(
-        command.launcher(),
+        task.otherLauncher().orElse(command.launcher()),
         options,
         code,
         circumstances.found(),
@@ -147,6 +145,23 @@ public final class StartReader {
     return readers;
   }
 
+  private Map<String, String> readProgram(
+      Library executable, List<Library> files, boolean inImage) {
+    Map<String, String> options = new HashMap<>();
+    ProgramLinks links = new ProgramLinks(executable, files);
+    addOfProgram(links);
+    links.blacs().ifPresent(kind -> options.put("blacs", kind));
+    if (!inImage) {
+      new Hdf5Locks(job)
+          .refusedBy(executable, files, task.words())
+          .ifPresent(system -> options.put("no-flock", system));
+    }
+    if (circumstances.found().contains(Circumstance.OPENMP_PROGRAM) && links.setsThreads()) {
+      options.put("sets-threads", "yes");
+    }
+    return options;
+  }
+
   private void addOfProgram(ProgramLinks links) {
     circumstances.add(Circumstance.GPU_PROGRAM, links.usesGpu());
     circumstances.add(Circumstance.TWO_OPENBLAS, links.copiesOfOpenBlas() > 1);
@@ -154,58 +169,6 @@ public final class StartReader {
       circumstances.add(Circumstance.ARRAYS_ON_STACK, true);
       circumstances.add(Circumstance.GRIDDED_DATA, links.handlesGrids());
     }
-  }
-
-  private Map<String, String> readScripts() {
-    Optional<BatchScript> batch = BatchScript.ofJob(task.caller());
-    Optional<BatchScript> named = BatchScript.ofCommand(job, task.words());
-    addOfScripts(batch, named);
-    Map<String, String> facts = new HashMap<>();
-    // A script that is already running has changed its variables and its folder.
-    named.ifPresent(one -> facts.putAll(ScriptNeeds.of(job, one.script(), task.words())));
-    batch
-        .or(() -> named)
-        .flatMap(one -> one.ignoredRequest(job))
-        .ifPresent(option -> facts.put("late-directive", option));
-    return facts;
-  }
-
-  private void addOfScripts(Optional<BatchScript> batch, Optional<BatchScript> named) {
-    circumstances.add(
-        Circumstance.SCRIPT_STARTS_NO_STEP,
-        task.srun().isEmpty()
-            && batch.filter(script -> script.runsAlone(command.launcherWord())).isPresent());
-    boolean launches = "mpirun".equals(command.launcher()) || "srun".equals(command.launcher());
-    Optional<BatchScript> own = launches || task.srun().isPresent() ? batch : named;
-    circumstances.add(
-        Circumstance.SRUNS_QUEUE_UP,
-        job.variable("SLURM_JOB_NUM_NODES").equals("1")
-            && Stream.of(
-                    "SLURM_EXACT",
-                    "SLURM_CPUS_PER_TASK",
-                    "SRUN_CPUS_PER_TASK",
-                    "SLURM_CPUS_PER_GPU")
-                .allMatch(name -> job.variable(name).isEmpty())
-            && own.filter(BatchScript::claimsNodeTwice).isPresent()
-            && circumstances.areStepsSurelyExclusive());
-    // On several nodes, or with settings for binding, each mpirun may get cores of its own.
-    if (job.variable("SLURM_JOB_NUM_NODES").matches("1?")
-        && job.environment().keySet().stream()
-            .noneMatch(name -> name.matches("(OMPI|PRTE)_MCA_(hwloc|rmaps).*"))) {
-      circumstances.add(
-          Circumstance.MPIRUNS_OVERLAP,
-          own.filter(script -> script.bindsTwice(mpirunBindsByDefault())).isPresent());
-    }
-  }
-
-  private boolean mpirunBindsByDefault() {
-    return compilers
-        .fileOf("mpirun")
-        .filter(file -> !file.contains("hydra"))
-        .filter(file -> job.root().has(Paths.parent(file) + "/ompi_info"))
-        .map(file -> OpenMpiSetup.of(job, file).parameters().keySet())
-        .filter(names -> names.stream().noneMatch(name -> name.matches("(hwloc|rmaps).*")))
-        .isPresent();
   }
 
   private void addOfMpiProgram(ProgramLinks links) {
@@ -223,22 +186,14 @@ public final class StartReader {
     }
   }
 
-  private boolean areLocksRefused(@Nullable Library executable, Set<String> readers) {
-    boolean locks =
-        readers.contains("h5py")
-            || readers.contains("netCDF4")
-            || (executable != null
-                && Stream.of("libhdf5", "libnetcdf", "libpnetcdf").anyMatch(executable::needs));
-    return locks
-        && job.variable("HDF5_USE_FILE_LOCKING").isEmpty()
-        && job.variable("ROMIO_HINTS").isEmpty()
-        && !new FileSystems(job).mayLock(job.path(job.variable("PWD")));
-  }
-
   private Map<String, String> marks(PythonEnvironment python, boolean inImage) {
     Map<String, String> marks = new HashMap<>(python.marksBeforeLaunch());
     python.marks().forEach(marks::putIfAbsent);
     marks.putAll(inImage ? Map.of() : python.marksOfSetup());
+    // Such a launcher gives its ranks variables that are not known.
+    if (task.otherLauncher().isPresent()) {
+      marks.keySet().removeIf(mark -> mark.matches("unset-of-.*|may-read-of-slurm|list-as-number"));
+    }
     return marks;
   }
 

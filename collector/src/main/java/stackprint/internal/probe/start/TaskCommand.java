@@ -6,33 +6,27 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import stackprint.internal.model.value.Paths;
+import stackprint.internal.probe.program.Prefix;
+import stackprint.internal.probe.program.WrapperScript;
 import stackprint.internal.probe.settings.JobContext;
 
 /**
- * What is left of a command behind srun, {@code sh -c}, and wrappers such as time and taskset. Each
- * is taken off only if it is certain what it would start.
+ * What is left of a command behind srun, {@code sh -c}, wrapper scripts, and prefixes such as time.
+ * Each is taken off only if it is certain what it would start.
  */
 public final class TaskCommand {
   private static final int MOST_LAYERS = 8;
 
-  /** For each wrapper, a pattern for the words between it and its program. */
-  private static final Map<String, String> WRAPPERS =
-      Map.of(
-          "time", "(-[vp] )*",
-          "nice", "(-n ?-?\\d+ |-\\d+ )?",
-          "stdbuf", "(-[ioe] ?[L0] )+",
-          "timeout", "\\d+[smhd]? ",
-          "taskset", "(-c|--cpu-list) [\\d,-]+ ",
-          "numactl", "(--(physcpubind|interleave|membind|preferred)=\\S+ |-l |--localalloc )+");
-
-  private static final int MOST_WRAPPER_WORDS = 6;
-
   private final JobContext outer;
   private List<String> words;
   private JobContext job;
+  private JobContext srunsCaller;
   private @Nullable LaunchCommand srun;
   private @Nullable PlannedStep step;
+  private @Nullable String otherLauncher;
+  private @Nullable BatchScript script;
   private boolean throughShell;
+  private boolean rebound;
   private int listedCpus;
   private final Map<String, String> facts = new HashMap<>();
 
@@ -40,6 +34,7 @@ public final class TaskCommand {
     this.words = words;
     this.job = job;
     outer = job;
+    srunsCaller = job;
   }
 
   /** The command as it stands. */
@@ -51,7 +46,7 @@ public final class TaskCommand {
   public static TaskCommand inner(List<String> command, JobContext job) {
     TaskCommand task = new TaskCommand(command, job);
     int layers = 0;
-    while (layers < MOST_LAYERS && task.words.size() > 1 && task.unwrap()) {
+    while (layers < MOST_LAYERS && !task.words.isEmpty() && task.unwrap()) {
       layers++;
     }
     return task;
@@ -76,6 +71,16 @@ public final class TaskCommand {
     return Optional.ofNullable(srun);
   }
 
+  /** The launcher that was taken off, if the number and places of its ranks are not known. */
+  Optional<String> otherLauncher() {
+    return Optional.ofNullable(otherLauncher);
+  }
+
+  /** The first script that was taken off. */
+  Optional<BatchScript> script() {
+    return Optional.ofNullable(script);
+  }
+
   /** The facts about what was taken off, which stand beside the command's options. */
   Map<String, String> facts() {
     Map<String, String> all = new HashMap<>(facts);
@@ -84,7 +89,7 @@ public final class TaskCommand {
         .filter("dos-line-ends"::equals)
         .ifPresent(word -> all.put("unstartable", word));
     if (srun != null) {
-      all.putAll(new SrunRequest(outer, srun.ownWords()).read());
+      all.putAll(new SrunRequest(srunsCaller, srun.ownWords()).read());
       all.put("srun", "yes");
       Optional.ofNullable(srun.options().get("mpi")).ifPresent(mpi -> all.put("mpi", mpi));
       Optional.ofNullable(srun.options().get("export")).ifPresent(to -> all.put("export", to));
@@ -96,6 +101,9 @@ public final class TaskCommand {
   @Nullable Integer cpus(@Nullable Integer ofCaller) {
     if (listedCpus > 0) {
       return listedCpus;
+    }
+    if (otherLauncher != null || rebound) {
+      return null;
     }
     return step == null || ofCaller == null ? ofCaller : Integer.valueOf(step.cpusOfTask(ofCaller));
   }
@@ -110,32 +118,75 @@ public final class TaskCommand {
           .filter(this::unwrapShell)
           .isPresent();
     }
-    String own = WRAPPERS.get(name);
-    for (int end = 1; own != null && end < Math.min(words.size(), MOST_WRAPPER_WORDS); end++) {
-      String between = end == 1 ? "" : String.join(" ", words.subList(1, end)) + " ";
-      if (between.matches(own) && moveTo(words.subList(end, words.size()), job)) {
-        noteCpus(between.replaceFirst("^(?:.*physcpubind=|-c |--cpu-list )([\\d,-]+) .*", "$1"));
-        return true;
-      }
+    return unwrapScript() || Prefix.of(words, job).filter(this::unwrapPrefix).isPresent();
+  }
+
+  /** A script with a faulty line stays, so that the line is reported. */
+  private boolean unwrapScript() {
+    Prefix inner = WrapperScript.follow(words, job).orElse(null);
+    if (inner == null) {
+      return false;
     }
-    return false;
+    Optional<BatchScript> named = BatchScript.ofCommand(job, words);
+    if (named.filter(one -> !ScriptNeeds.of(job, one.script(), words).isEmpty()).isPresent()
+        || new ProgramFile(job, words.get(0)).obstacle().isPresent()
+        || !moveTo(inner.words(), inner.job())) {
+      return false;
+    }
+    script = script == null ? named.orElse(null) : script;
+    throughShell = true;
+    return true;
+  }
+
+  private boolean unwrapPrefix(Prefix prefix) {
+    String own = String.join(" ", words.subList(0, words.size() - prefix.words().size())) + " ";
+    if (prefix.launches()) {
+      return moveToRank(prefix.words());
+    }
+    boolean moved = moveTo(prefix.words(), prefix.job());
+    if (moved && own.matches("(\\S*/)?(taskset|numactl) .*")) {
+      rebound |= own.matches("(?s)\\S*taskset .*|.* (-[NC]|--\\w+bind)(?<!membind).*");
+      noteCpus(own.replaceFirst("^.* (?:--physcpubind[= ]|-[cC] |--cpu-list )([\\d,-]+) .*", "$1"));
+    }
+    return moved;
+  }
+
+  /** What a second launcher does depends on where the first one puts it. */
+  private boolean moveToRank(List<String> command) {
+    String name = Paths.name(words.get(0));
+    if (command.stream().anyMatch(LaunchCommand::isLauncher)) {
+      return false;
+    }
+    Prefix wrapped = WrapperScript.follow(command, job).orElse(null);
+    if ((wrapped != null && wrapped.words().stream().anyMatch(LaunchCommand::isLauncher))
+        || !moveTo(command, job)) {
+      return false;
+    }
+    otherLauncher = name;
+    return true;
   }
 
   private boolean unwrapSrun() {
     SrunOptions options = SrunOptions.of(words.subList(1, words.size()));
-    PlannedStep planned = PlannedStep.of(options, job).orElse(null);
-    LaunchCommand launch = new LaunchCommand(words);
-    if (planned == null) {
+    if (!PlannedStep.keepsEnvironment(options, job)) {
       return false;
     }
+    PlannedStep planned = PlannedStep.of(options, job).orElse(null);
+    LaunchCommand launch = new LaunchCommand(words);
+    JobContext caller = job;
     Optional<String> obstacle = new ProgramFile(job, options.rest().get(0)).obstacle();
     obstacle.ifPresent(word -> facts.put("unstartable", word));
-    if (obstacle.isPresent() || !moveTo(options.rest(), job.with(planned.variables()))) {
+    if (obstacle.isPresent()
+        || !(planned == null
+            ? moveToRank(options.rest())
+            : moveTo(options.rest(), job.with(planned.variables())))) {
       return false;
     }
     srun = launch;
+    srunsCaller = caller;
     step = planned;
     listedCpus = 0;
+    rebound = false;
     throughShell = false;
     return true;
   }
@@ -165,7 +216,7 @@ public final class TaskCommand {
   }
 
   private boolean moveTo(List<String> command, JobContext next) {
-    if (new ProgramFile(next, command.get(0)).find().isEmpty()) {
+    if (new ProgramFile(next, command.get(0)).find().isEmpty() && !command.get(0).equals("time")) {
       return false;
     }
     words = command;

@@ -1,0 +1,180 @@
+package stackprint.internal.probe.program;
+
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import stackprint.internal.model.input.BadInput;
+import stackprint.internal.model.value.Paths;
+import stackprint.internal.probe.files.Entry;
+import stackprint.internal.probe.settings.JobContext;
+import stackprint.internal.script.Command;
+import stackprint.internal.script.Script;
+import stackprint.internal.script.ScriptFiles;
+import stackprint.internal.script.Variables;
+
+/** Finds the one program of a shell script that otherwise only sets variables and prints. */
+public final class WrapperScript {
+  private static final String PLAIN_SHELL = "#! ?(/usr/bin/env +)?\\S*\\b(ba|da)?sh( +-[eux]+)? *";
+
+  /** These change no file and no limit. The reader of scripts follows what else they change. */
+  private static final String HARMLESS =
+      "|echo|printf|date|hostname|pwd|export|unset|printenv|which|ls|cat|id|whoami|uname|nproc"
+          + "|lscpu|free|df|sleep|nvidia-smi|test|\\[\\[?|true|:|cd|source|\\.";
+
+  private static final String TIDIES_UP = "cp|mv|rm|mkdir|touch|tar|gzip|rsync|grep|tee|wait|exit";
+
+  /** Stands for all the script's arguments, since a variable holds only one word. */
+  private static final String ARGUMENTS = "\1";
+
+  private final JobContext job;
+  private final List<String> arguments;
+  private final List<String> unset = new ArrayList<>();
+
+  private WrapperScript(JobContext job, List<String> arguments) {
+    this.job = job;
+    this.arguments = arguments;
+  }
+
+  /** Empty unless the program, its arguments, its variables and its folder are all certain. */
+  public static Optional<Prefix> follow(List<String> command, JobContext job) {
+    int at = command.size() > 1 && Paths.name(command.get(0)).matches("(ba)?sh") ? 1 : 0;
+    try {
+      String file = at == 1 ? job.path(command.get(1)) : Program.locate(command.get(0), job);
+      if (!job.root().text(file, 2).orElse("").equals("#!")) {
+        return Optional.empty();
+      }
+      WrapperScript wrapper = new WrapperScript(job, command.subList(at + 1, command.size()));
+      return wrapper.text(Path.of(file)).map(wrapper::read).flatMap(wrapper::onlyProgram);
+    } catch (BadInput | InvalidPathException notThere) {
+      return Optional.empty();
+    }
+  }
+
+  private Optional<String> text(Path file) {
+    return job.root()
+        .text(file.toString(), Script.MAX_CHARS)
+        .filter(text -> text.length() < Script.MAX_CHARS);
+  }
+
+  private Script read(String text) {
+    Map<String, String> given = new HashMap<>(job.environment());
+    given.put("@", ARGUMENTS);
+    given.put("*", ARGUMENTS);
+    for (int i = 0; i < Math.min(9, arguments.size()); i++) {
+      given.put(String.valueOf(i + 1), arguments.get(i));
+    }
+    ScriptFiles files =
+        new ScriptFiles(
+            folder -> job.root().find(folder.toString()).filter(Entry::isFolder).isPresent(),
+            this::text);
+    return Script.read(text, Path.of(job.cwd()), given, files);
+  }
+
+  private Optional<Prefix> onlyProgram(Script script) {
+    List<Command> commands = script.commands();
+    int at = (int) commands.stream().takeWhile(this::passes).count();
+    if (at == commands.size() || !isPredictable(script)) {
+      return Optional.empty();
+    }
+    Command program = commands.get(at);
+    Path folder = program.folder();
+    if (folder == null
+        || !program.certain()
+        || program.background()
+        || commands.stream()
+            .skip(at + 1L)
+            .anyMatch(later -> !later.name().matches(HARMLESS + "|" + TIDIES_UP))) {
+      return Optional.empty();
+    }
+    commands.stream()
+        .limit(at)
+        .filter(command -> command.is("unset") && command.certain())
+        .forEach(command -> unset.addAll(command.arguments()));
+    List<String> words = wordsOf(program);
+    Map<String, String> variables = variablesOf(program, folder.normalize().toString());
+    boolean known =
+        !words.isEmpty()
+            && Stream.concat(words.stream(), variables.values().stream())
+                .allMatch(word -> Variables.isKnown(word) && !word.contains(ARGUMENTS));
+    JobContext inner = job.with(variables).in(folder.normalize().toString());
+    return known && isThere(words.get(0), inner)
+        ? Optional.of(new Prefix(words, inner, false))
+        : Optional.empty();
+  }
+
+  private boolean isPredictable(Script script) {
+    boolean isRank =
+        Stream.of("SLURM_STEP_NUM_TASKS", "OMPI_COMM_WORLD_SIZE", "PMI_SIZE")
+            .anyMatch(name -> !job.variable(name).isEmpty());
+    return script.whole()
+        && script.text().split("\n", 2)[0].matches(PLAIN_SHELL)
+        && job.variable("BASH_ENV").matches("|.*/init/bash")
+        && !script.mentions("\\w\\s*\\(\\s*\\)|\\bfunction ")
+        // A wrapper gives each rank another GPU, and a batch script runs on another node.
+        && !(isRank && script.mentions("_VISIBLE_DEVICES"))
+        && !(job.variable("SLURM_JOB_ID").isEmpty() && script.mentions("#SBATCH"));
+  }
+
+  private boolean passes(Command command) {
+    boolean harmless =
+        command.name().matches(HARMLESS)
+            || (command.is("exit") && !command.certain())
+            || (command.is("set")
+                && command.arguments().stream()
+                    .allMatch(word -> word.matches("[-+][euxo]+|pipefail")));
+    return harmless
+        && command.redirections().stream()
+            .noneMatch(output -> output.writesAFile() && !output.target().startsWith("/dev/"));
+  }
+
+  /** The shell splits a variable that is not in quotes, and expands patterns. */
+  private List<String> wordsOf(Command command) {
+    List<String> unquoted =
+        command.typed().stream()
+            .filter(word -> !word.matches("(?s).*[\"'].*"))
+            .map(command.variables()::expand)
+            .toList();
+    List<String> words = new ArrayList<>();
+    for (String word : command.words()) {
+      if (word.equals(ARGUMENTS)) {
+        words.addAll(arguments);
+      } else if (!unquoted.contains(word)) {
+        words.add(word);
+      } else if (word.matches("(?s).*[*?{\\[].*")) {
+        words.add(Variables.UNKNOWN);
+      } else {
+        Stream.of(word.split("\\s+")).filter(part -> !part.isEmpty()).forEach(words::add);
+      }
+    }
+    return words.indexOf("exec") == 0 ? words.subList(1, words.size()) : words;
+  }
+
+  private Map<String, String> variablesOf(Command command, String folder) {
+    Map<String, String> all = new HashMap<>(job.environment());
+    command
+        .variables()
+        .byName()
+        .forEach(
+            (name, variable) -> {
+              if (unset.contains(name) && !Variables.isKnown(variable.value())) {
+                all.remove(name);
+              } else if (variable.exported() && !variable.place().isEmpty()) {
+                all.put(name, variable.value());
+              }
+            });
+    if (!folder.equals(job.cwd())) {
+      all.put("PWD", folder);
+    }
+    return all;
+  }
+
+  /** The shell's own time is not a file. */
+  private static boolean isThere(String program, JobContext job) {
+    return program.equals("time") || job.root().has(Program.locate(program, job));
+  }
+}
