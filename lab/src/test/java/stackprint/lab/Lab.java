@@ -75,8 +75,8 @@ final class Lab {
   /** Waits until so many nodes are free. */
   static Nodes nodes(int count) {
     Lab lab = get();
-    return new Nodes(
-        lab, Await.until("free nodes", () -> lab.take(count), taken -> !taken.isEmpty()));
+    List<Integer> numbers = Await.until("free nodes", () -> lab.take(count), got -> !got.isEmpty());
+    return BorrowedNodes.note(new Nodes(lab, numbers));
   }
 
   private synchronized List<Integer> take(int count) {

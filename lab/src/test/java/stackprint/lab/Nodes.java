@@ -28,6 +28,7 @@ final class Nodes implements AutoCloseable {
   final Lab lab;
   private final List<Integer> numbers;
   private String settings;
+  private boolean closed;
   private final List<Job> jobs = new ArrayList<>();
 
   Nodes(Lab lab, List<Integer> numbers) {
@@ -204,6 +205,10 @@ final class Nodes implements AutoCloseable {
 
   @Override
   public void close() {
+    if (closed) {
+      return;
+    }
+    closed = true;
     jobs.forEach(Job::abandon);
     try {
       awaitIdle();
