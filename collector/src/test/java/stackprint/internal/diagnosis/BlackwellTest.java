@@ -54,6 +54,17 @@ class BlackwellTest {
   }
 
   @Test
+  void aContainerThatSeesTheHostsProcessesKnowsOnlyWhetherItRuns() {
+    NodeTree node =
+        node("gpu01", "NVIDIA B200")
+            .cpu("GenuineIntel", false)
+            .write("/etc/rc", "")
+            .write("/proc/2/comm", "kthreadd");
+    judged(Map.of(), node).finds("fabric-manager-down", ERROR, "not running");
+    judged(Map.of(), node.write("/proc/90/comm", "nv-fabricmanage")).isQuiet();
+  }
+
+  @Test
   void aVirtualMachineNeedsItOnlyIfItHasTheBridge() {
     NodeTree guest =
         node("gpu01", "NVIDIA B200")

@@ -28,12 +28,13 @@ final class Daemons {
     return allVisible ? false : null;
   }
 
-  /** By the files that Docker, Podman, Apptainer and Kubernetes put in a container. */
+  /** By the files that Docker, Podman, Apptainer, Enroot and Kubernetes put in a container. */
   static boolean isContainer(Root root) {
     return Stream.of(
             "/.dockerenv",
             "/run/.containerenv",
             "/.singularity.d",
+            "/etc/rc",
             "/run/secrets/kubernetes.io",
             "/var/run/secrets/kubernetes.io")
         .anyMatch(root::has);

@@ -126,11 +126,11 @@ public final class HostFacts {
     try {
       Optional<Component> manager = Installations.fabricManager(kernel);
       manager.ifPresent(components::add);
-      // A container never has Fabric Manager's files, so it counts as absent only if it is also
-      // seen not to be running.
+      // A container never has Fabric Manager's files, so it can tell only whether it is running.
       if (manager.isEmpty()
           && switches
-          && (managed == null ? captured && !Daemons.isContainer(kernel) : !managed)) {
+          && (managed == null ? captured : !managed)
+          && !Daemons.isContainer(kernel)) {
         absent.add(new Absence(Software.FABRIC_MANAGER, List.of("nv-fabricmanager"), null));
       }
     } catch (Unreadable e) {
