@@ -149,6 +149,9 @@ class LaunchLayersTest {
           22.05.8 | srun --ntasks-per-node=1 app | SLURM_NTASKS_PER_GPU=1 | beside-tasks-per-gpu | --ntasks-per-node
           24.05.3 | srun app | SLURM_NTASKS_PER_GPU=1 SLURM_TRES_PER_TASK=cpu=1 | beside-tasks-per-gpu | SLURM_TRES_PER_TASK
           22.05.8 | srun app | SLURM_NTASKS_PER_GPU=1 SLURM_TRES_PER_TASK=cpu=1 | beside-tasks-per-gpu |
+          23.11.9 | srun app | SLURM_NTASKS_PER_GPU=1 SLURM_TRES_PER_TASK=cpu=1 | beside-tasks-per-gpu | SLURM_TRES_PER_TASK
+          25.05.3 | srun app | SLURM_NTASKS_PER_GPU=1 SLURM_TRES_PER_TASK=cpu=1 | beside-tasks-per-gpu |
+          25.05.3 | srun app | SLURM_NTASKS_PER_GPU=1 SLURM_TRES_PER_TASK=gres/gpu=1 | beside-tasks-per-gpu | SLURM_TRES_PER_TASK
           24.05.3 | srun app | SLURM_GPUS_PER_TASK=1 | beside-tasks-per-gpu |
           """)
   void srunIsJudgedByItsRelease(

@@ -54,18 +54,25 @@ final class SrunObstacles {
         : Optional.of(variable).filter(name -> !job.variable(name).isEmpty());
   }
 
-  /** Only Slurm 24 is known to refuse the SLURM_TRES_PER_TASK that --cpus-per-task sets. */
   private Optional<String> besideTasksPerGpu() {
     return source("ntasks-per-gpu")
         .flatMap(
             given ->
                 Stream.of("gpus-per-task", "gpus-per-socket", "ntasks-per-node", "tres-per-task")
-                    .filter(name -> !name.startsWith("tres") || slurm.release().startsWith("24."))
+                    .filter(name -> !name.startsWith("tres") || refusesTres())
                     .flatMap(name -> source(name).stream())
                     .findFirst());
   }
 
-  /** Later releases pass the count on again, in SLURM_TRES_PER_TASK. */
+  /** Slurm 23.02 added --tres-per-task. From 25.05.1, its variable is refused only for GPUs. */
+  private boolean refusesTres() {
+    String release = slurm.release();
+    return release.matches("2[34]\\..*")
+        || (release.matches("(2[5-9]|[3-9]\\d)\\..*")
+            && (has("tres-per-task") || job.variable("SLURM_TRES_PER_TASK").contains("gres/gpu")));
+  }
+
+  /** From 23.11, srun reads SLURM_CPUS_PER_TASK again. */
   private boolean dropsCpusPerTask() {
     return BatchScript.runs(job)
         && SrunOptions.number(job.variable("SLURM_CPUS_PER_TASK")) > 1
