@@ -51,7 +51,9 @@ public final class PathUnusable implements IdentityRule {
                   + " a folder on a Lustre that is mounted without flock, and "
                   + reader
                   + " locks files there.",
-              "point HF_HOME at another file system, or have an admin mount this one with flock");
+              "point "
+                  + (reader.equals("nextflow") ? "NXF_CACHE_DIR" : "HF_HOME")
+                  + " at another file system, or have an admin mount this one with flock");
       case TOO_LONG ->
           Fault.warning(
               "%s a path of over %s characters. The sockets that %s makes there will fail with \"AF_UNIX path too long\"."

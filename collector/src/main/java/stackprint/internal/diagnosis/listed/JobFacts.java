@@ -192,6 +192,7 @@ final class JobFacts {
               .findFirst()
               .orElse(null);
       case "few-interfaces" -> new NetworkFacts(node).fewInterfaces();
+      case "other-than-mellanox" -> new NetworkFacts(node).otherThanMellanox();
       case "routed-gid" -> new NetworkFacts(node).routedGid();
       case "ofi-provider" ->
           Optional.ofNullable(get("$SHMEM_OFI_PROVIDER")).orElseGet(() -> get("$FI_PROVIDER"));

@@ -52,4 +52,12 @@ record NetworkFacts(NodeGroup node) {
         ? ports.stream().flatMap(link -> link.port().gids().stream()).toList()
         : List.of();
   }
+
+  /** An adapter's name, if the node has some and all are known to be from another maker. */
+  @Nullable String otherThanMellanox() {
+    List<Nic> nics = node.network().nics();
+    boolean all =
+        nics.stream().allMatch(nic -> String.valueOf(nic.model()).matches("(?!15b3)\\w{4}:.*"));
+    return all && !nics.isEmpty() ? nics.get(0).name() : null;
+  }
 }

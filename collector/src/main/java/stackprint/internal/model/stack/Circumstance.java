@@ -80,7 +80,9 @@ public enum Circumstance {
   NO_PMIX_PLUGIN,
   /** A variable makes OpenMP bind its threads, and the first of them to the first core. */
   THREADS_PINNED,
-  /** The program uses HDF5 or NetCDF, and works in a Lustre that is mounted without flock. */
+  /**
+   * The program uses HDF5, NetCDF or MPI-IO, and works in a Lustre that is mounted without flock.
+   */
   FILE_LOCKS_REFUSED,
   /** MPICH was built with its ch3 device, which uses TCP between nodes. */
   MPICH_CH3,
@@ -145,5 +147,9 @@ public enum Circumstance {
    */
   OPEN_MPI_AWAITS_PMIX,
   /** The job's UCX has modules, and none of them is for InfiniBand or RoCE. */
-  UCX_LACKS_VERBS
+  UCX_LACKS_VERBS,
+  /** The MPI program makes its communicators from sessions, and never calls MPI_Init. */
+  MPI_SESSIONS,
+  /** Slurm hands out Slingshot's VNIs, and the driver is not told to keep its default service. */
+  VNI_REQUIRED
 }

@@ -1,10 +1,16 @@
 package stackprint.internal.probe.host;
 
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
 import stackprint.internal.probe.settings.JobContext;
 
 /** What /proc/mounts says of the file system that holds a folder. */
 public record FileSystems(JobContext job) {
+  private static final Map<String, String> SHARED =
+      Map.of("nfs", "NFS", "nfs4", "NFS", "lustre", "Lustre", "gpfs", "GPFS", "beegfs", "BeeGFS");
+
   public boolean isReadOnly(String folder) {
     return mountOf(folder).contains("ro");
   }
@@ -13,6 +19,20 @@ public record FileSystems(JobContext job) {
   public boolean locksOnlyLocally(String folder) {
     return mountOf(folder).stream()
         .anyMatch(word -> word.matches("localflock|local_lock=(all|posix)"));
+  }
+
+  /** The same for flock, which NFS can keep local apart from other locks. */
+  public boolean flocksOnlyLocally(String folder) {
+    return mountOf(folder).stream()
+        .anyMatch(word -> word.matches("localflock|local_lock=(all|flock)"));
+  }
+
+  /** The name of the folder's file system, if it is one that nodes share. */
+  public Optional<String> sharedKind(String folder) {
+    return mountOf(folder).stream()
+        .limit(1)
+        .flatMap(type -> Stream.ofNullable(SHARED.get(type)))
+        .findFirst();
   }
 
   /** Lustre lists flock or localflock among its options if it has locks. */

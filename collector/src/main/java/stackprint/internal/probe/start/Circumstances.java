@@ -154,12 +154,20 @@ public final class Circumstances {
             && isSet("SLURM_STEP_NUM_TASKS")
             && !isSet("SLINGSHOT_VNIS", JobSettings.PLANNED_STEP)
             && job.kernel().has("/sys/class/cxi"));
+    add(Circumstance.VNI_REQUIRED, found.contains(Circumstance.NO_VNI) && requiresVni());
     add(
         Circumstance.SELINUX_ENFORCING,
         components.contains(Software.OPENMPI)
             && !job.variable("OMPI_COMM_WORLD_SIZE")
                 .equals(job.variable("OMPI_COMM_WORLD_LOCAL_SIZE"))
             && job.kernel().value("/sys/fs/selinux/enforce").orElse("").equals("1"));
+  }
+
+  private boolean requiresVni() {
+    return new SlurmSetup(job).setting("SwitchType").contains("hpe_slingshot")
+        && Stream.of("cxi_core", "cxi_ss1")
+            .map(module -> "/sys/module/" + module + "/parameters/disable_default_svc")
+            .noneMatch(file -> job.kernel().value(file).orElse("").matches("[N0]"));
   }
 
   /** MPS's daemon listens in /tmp/nvidia-mps, unless a variable names another folder. */

@@ -24,15 +24,16 @@ record Hdf5Locks(JobContext job) {
 
   /** For ranks that may share a file, whichever release of HDF5 they have. */
   boolean areRefusedToRanks(@Nullable Library executable, Set<String> readers) {
-    boolean locks =
+    boolean ofHdf5 =
         readers.contains("h5py")
             || readers.contains("netCDF4")
             || (executable != null
                 && Stream.of("libhdf5", "libnetcdf", "libpnetcdf").anyMatch(executable::needs));
-    return locks
-        && job.variable(SWITCH).isEmpty()
-        && job.variable("ROMIO_HINTS").isEmpty()
-        && !new FileSystems(job).mayLock(folder());
+    return job.variable("ROMIO_HINTS").isEmpty()
+        && !new FileSystems(job).mayLock(folder())
+        && (ofHdf5
+            ? job.variable(SWITCH).isEmpty()
+            : executable != null && new ProgramLinks(executable, List.of()).writesByMpiIo());
   }
 
   /** The name of the file system, if an HDF5 among the files would fail to lock in it. */

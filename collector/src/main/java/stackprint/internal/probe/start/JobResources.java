@@ -4,10 +4,7 @@ import static stackprint.internal.probe.start.SrunOptions.number;
 
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import stackprint.internal.model.value.Paths;
 import stackprint.internal.probe.settings.JobContext;
@@ -15,8 +12,6 @@ import stackprint.internal.probe.settings.JobSettings;
 
 /** The CPUs, memory and CPU time that a job has on its node, and what its command would take. */
 final class JobResources {
-  private static final Pattern HEAP = Pattern.compile("(?i)-Xmx(\\d{1,7})([mg])");
-
   private final JobContext job;
   private final Map<String, String> facts = new HashMap<>();
 
@@ -46,8 +41,11 @@ final class JobResources {
     put("given-cpus", givenCpus());
     put("online-cpus", hasPool ? onlineCpus() : 0);
     put("blas-threads", number(job.variable("OPENBLAS_NUM_THREADS")));
-    if (!command.isEmpty() && Paths.name(command.get(0)).equals("java")) {
-      addHeap(command);
+    JavaHeap heap = new JavaHeap(job, command);
+    if (heap.isOfJava()) {
+      put("heap-mib", heap.mebibytes());
+      put("reserved-mib", heap.reservedMebibytes());
+      addMemory(heap.mebibytes());
     }
     if (!job.variable("SLURM_JOB_ID").isEmpty()) {
       addCpuTime();
@@ -71,25 +69,21 @@ final class JobResources {
     return slots > 1 ? slots : 0;
   }
 
-  /** The JVM's options end at its class or jar, and a later one replaces an earlier. */
-  private void addHeap(List<String> command) {
-    for (int i = 1; i < command.size() && !command.get(i).equals("-jar"); i++) {
-      Matcher heap = HEAP.matcher(command.get(i));
-      if (heap.matches()) {
-        boolean gibibytes = heap.group(2).toLowerCase(Locale.ROOT).equals("g");
-        put("heap-mib", Long.parseLong(heap.group(1)) << (gibibytes ? 10 : 0));
-      }
-    }
-    // HotSpot reserves 1 GiB for classes beside a heap of under 32 GiB, unless options say less.
-    long heapMib = Long.parseLong(facts.getOrDefault("heap-mib", "0"));
-    if (heapMib < 32 << 10
-        && command.stream().noneMatch(word -> word.matches("@.*|-XX:.*(Compressed|Metaspace).*"))
-        && Stream.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")
-            .allMatch(name -> job.variable(name).isEmpty())) {
-      put("reserved-mib", heapMib + 1024);
-    }
+  private void addMemory(long heap) {
     long ofCpus = (long) number(job.variable("SLURM_MEM_PER_CPU")) * givenCpus();
-    put("given-mib", Math.max(number(job.variable("SLURM_MEM_PER_NODE")), ofCpus));
+    long given = Math.max(number(job.variable("SLURM_MEM_PER_NODE")), ofCpus);
+    put("given-mib", given);
+    if (given > 0 && heap >= 2 * given && enforcesMemory()) {
+      facts.put("heap-twice-limit", "yes");
+    }
+  }
+
+  private boolean enforcesMemory() {
+    return new SlurmSetup(job)
+        .file()
+        .map(conf -> Paths.parent(conf) + "/cgroup.conf")
+        .flatMap(conf -> job.root().match(conf, "(?i)^\\s*ConstrainRAMSpace\\s*=\\s*(yes)"))
+        .isPresent();
   }
 
   /** Slurm passes on the limits of the login node, where processes often get little CPU time. */

@@ -1,6 +1,8 @@
 package stackprint.internal.probe.start;
 
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import stackprint.internal.model.value.Paths;
@@ -8,21 +10,47 @@ import stackprint.internal.probe.settings.JobContext;
 
 /** What the modules beside an Open MPI's library show that it can do. */
 record OpenMpiModules(JobContext job, String library) {
-  /** A transport that a variable demands, and that is not among the library's modules. */
+  /**
+   * A component that a variable or a file demands, and that is not among the library's modules. One
+   * such name in a list is enough to stop MPI_Init, though in that of mtl only with the PML cm.
+   */
   Optional<String> absentComponent() {
-    List<String> modules = job.root().list(Paths.parent(library) + "/openmpi");
+    List<String> modules =
+        Stream.of("/openmpi", "/openmpi/lib/openmpi3")
+            .flatMap(folder -> job.root().list(Paths.parent(library) + folder).stream())
+            .toList();
+    Map<String, String> parameters = new HashMap<>(OpenMpiSetup.of(job, library).parameters());
+    job.environment()
+        .forEach(
+            (name, value) -> {
+              if (name.startsWith("OMPI_MCA_")) {
+                parameters.put(name.substring("OMPI_MCA_".length()), value);
+              }
+            });
     if (!modules.contains("mca_btl_self.so")
-        || !job.variable("OMPI_MCA_mca_base_component_path").isEmpty()) {
+        || parameters.keySet().stream()
+            .anyMatch(name -> name.matches(".*(component_path|param_files)"))
+        || job.root().has(job.variable("HOME") + "/.openmpi/components")) {
       return Optional.empty();
     }
-    // Only these well-known names are recorded. A list that begins with ^ only excludes.
-    return Stream.of("btl_openib", "btl_uct", "btl_smcuda", "mtl_ofi", "mtl_psm2", "mtl_mxm")
-        .filter(name -> !modules.contains("mca_" + name + ".so"))
-        .filter(
-            name ->
-                job.variable("OMPI_MCA_" + name.substring(0, 3))
-                    .matches("(\\w+,)*" + name.substring(4) + "(,.*)?"))
+    return Stream.of("btl", "pml", "osc", "coll", "mtl")
+        // A list that begins with ^ only excludes.
+        .filter(kind -> parameters.getOrDefault(kind, "").matches("[\\w,]{1,64}"))
+        .flatMap(
+            kind ->
+                Stream.of(parameters.getOrDefault(kind, "").split(","))
+                    .filter(name -> !name.isEmpty())
+                    .map(name -> kind + "_" + name))
+        // The PML v is always linked into the library.
+        .filter(name -> !name.equals("pml_v") && !modules.contains("mca_" + name + ".so"))
+        // A build may link all the components of one kind into the library.
+        .filter(name -> name.matches("(btl|mtl).*") || hasKindOf(name, modules))
         .findFirst();
+  }
+
+  private static boolean hasKindOf(String component, List<String> modules) {
+    String start = "mca_" + component.substring(0, component.indexOf('_') + 1);
+    return modules.stream().anyMatch(name -> name.startsWith(start));
   }
 
   /** Before 5, Open MPI takes any process that has SLURM_STEP_ID for one that srun started. */

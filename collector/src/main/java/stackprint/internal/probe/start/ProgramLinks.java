@@ -86,6 +86,15 @@ record ProgramLinks(Library program, List<Library> files) {
     return calls("(?i)p?mpi_i?alltoall(_f08)?_*|mpi_alltoallv_*");
   }
 
+  /** A program that can also call MPI_Init may never open a session. */
+  boolean startsOnlySessions() {
+    return calls("(?i)mpi_comm_create_from_group.*") && !calls("(?i)p?mpi_init(_thread)?(_f08)?_*");
+  }
+
+  boolean writesByMpiIo() {
+    return calls("(?i)mpi_file_i?write.*");
+  }
+
   boolean callsParallelIo() {
     return calls(SHARED_FILE_CALLS);
   }

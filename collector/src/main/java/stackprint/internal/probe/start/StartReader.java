@@ -15,12 +15,10 @@ import stackprint.internal.model.python.PythonImport;
 import stackprint.internal.model.python.UnmetRequirement;
 import stackprint.internal.model.stack.Circumstance;
 import stackprint.internal.model.stack.Libraries;
-import stackprint.internal.model.stack.Software;
 import stackprint.internal.model.stack.StartConditions;
 import stackprint.internal.model.value.Paths;
 import stackprint.internal.probe.components.GpuSupport;
 import stackprint.internal.probe.elf.Library;
-import stackprint.internal.probe.host.FileSystems;
 import stackprint.internal.probe.host.HostsFile;
 import stackprint.internal.probe.program.PythonEnvironment;
 import stackprint.internal.probe.settings.JobContext;
@@ -99,14 +97,12 @@ public final class StartReader {
       new MasterPort(job, command).taken(code).ifPresent(port -> options.put("port-taken", port));
       options.putAll(new ScriptFacts(job, task, command, circumstances).read());
       options.putAll(new JavaRelease(job).read(task.words()));
+      options.putAll(new OrcaInput(job).read(task.words()));
+      options.putAll(new SharedFolders(job).read(libraries, readers));
     }
     if (executable != null) {
-      options.putAll(readProgram(executable, files, inImage));
-    }
-    if (executable != null && Software.MPIS.stream().anyMatch(readers::contains)) {
-      ProgramLinks links = new ProgramLinks(executable, files);
-      addOfMpiProgram(links);
-      links.parallelHdf5().ifPresent(release -> options.put("parallel-hdf5", release));
+      options.putAll(
+          new ProgramFacts(job, task, circumstances, executable, files).read(readers, inImage));
     }
     options.putAll(new CpuFit(job).read(command, files));
     if ("srun".equals(command.launcher())) {
@@ -143,47 +139,6 @@ public final class StartReader {
       readers.add("mpirun");
     }
     return readers;
-  }
-
-  private Map<String, String> readProgram(
-      Library executable, List<Library> files, boolean inImage) {
-    Map<String, String> options = new HashMap<>();
-    ProgramLinks links = new ProgramLinks(executable, files);
-    addOfProgram(links);
-    links.blacs().ifPresent(kind -> options.put("blacs", kind));
-    if (!inImage) {
-      new Hdf5Locks(job)
-          .refusedBy(executable, files, task.words())
-          .ifPresent(system -> options.put("no-flock", system));
-    }
-    if (circumstances.found().contains(Circumstance.OPENMP_PROGRAM) && links.setsThreads()) {
-      options.put("sets-threads", "yes");
-    }
-    return options;
-  }
-
-  private void addOfProgram(ProgramLinks links) {
-    circumstances.add(Circumstance.GPU_PROGRAM, links.usesGpu());
-    circumstances.add(Circumstance.TWO_OPENBLAS, links.copiesOfOpenBlas() > 1);
-    if (links.keepsArraysOnStack()) {
-      circumstances.add(Circumstance.ARRAYS_ON_STACK, true);
-      circumstances.add(Circumstance.GRIDDED_DATA, links.handlesGrids());
-    }
-  }
-
-  private void addOfMpiProgram(ProgramLinks links) {
-    if (links.usesGpu()) {
-      circumstances.add(Circumstance.STATIC_CUDA_RUNTIME, links.hasStaticCudaRuntime());
-      circumstances.addGpuSharing();
-    }
-    circumstances.add(Circumstance.SPAWNS_RANKS, links.spawnsRanks());
-    circumstances.add(Circumstance.ALL_TO_ALL, links.callsAllToAll());
-    if (links.callsParallelIo()) {
-      circumstances.add(Circumstance.PARALLEL_IO, true);
-      circumstances.add(
-          Circumstance.WORKS_ON_LUSTRE,
-          new FileSystems(job).isOnLustre(job.path(job.variable("PWD"))));
-    }
   }
 
   private Map<String, String> marks(PythonEnvironment python, boolean inImage) {

@@ -118,7 +118,10 @@ public final class TaskCommand {
           .filter(this::unwrapShell)
           .isPresent();
     }
-    return unwrapScript() || Prefix.of(words, job).filter(this::unwrapPrefix).isPresent();
+    Optional<Prefix> prefix = Prefix.of(words, job);
+    // A launcher may itself be a script, whose own command says less than its name.
+    return (prefix.filter(Prefix::launches).isEmpty() && unwrapScript())
+        || prefix.filter(this::unwrapPrefix).isPresent();
   }
 
   /** A script with a faulty line stays, so that the line is reported. */
