@@ -349,7 +349,7 @@ class LaunchMistakesTest {
 
   @Test
   void openMpisFilesAndModulesAreRead() {
-    installOpenMpi("/mpi", "4.1.6", "btl_self");
+    installOpenMpi("/mpi", "4.1.6", "btl_self", "mtl_psm2");
     node.write("/mpi/etc/openmpi-mca-params.conf", "pml = ^ucx\n# btl = tcp\nmtl=^ofi\nother = x")
         .write("/home/ada/.openmpi/mca-params.conf", "mtl = psm2");
     assertThat(start("app", "HOME=/home/ada").options())
