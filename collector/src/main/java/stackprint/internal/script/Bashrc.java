@@ -20,6 +20,7 @@ public record Bashrc(String text) {
   public boolean doesNothing() {
     Matcher guard = GUARD.matcher(text);
     return guard.find()
+        && !guard.group().matches("(?s).*(\\s\\.\\s|source|export|eval).*")
         && text.substring(0, guard.start())
             .lines()
             .allMatch(line -> line.matches("\\s*+(?:#.*|(?:if )?\\[* *\"?)"));

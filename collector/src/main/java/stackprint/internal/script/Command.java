@@ -72,6 +72,27 @@ public record Command(
     }
   }
 
+  /** Whether its errors go to /dev/null, which shows that it is allowed to fail. */
+  public boolean hidesErrors() {
+    return redirections.stream()
+        .anyMatch(output -> output.target.equals("/dev/null") && keepsErrorsIn(output));
+  }
+
+  /**
+   * Whether the argument of this cd leads where it would lead any other command. The shell searches
+   * CDPATH, and goes up from $PWD, which may hold a symlink.
+   */
+  public boolean namesFolderPlainly() {
+    String word = arguments().stream().findFirst().orElse("-");
+    String logical = variables.get("PWD").map(Variables.Variable::value).orElse("");
+    return word.startsWith("/")
+        || (!word.equals("-")
+            && variables.get("CDPATH").isEmpty()
+            && (!word.contains("..")
+                || logical.isEmpty()
+                || logical.equals(String.valueOf(folder))));
+  }
+
   Command with(@Nullable Path otherFolder, boolean nowTested) {
     return new Command(
         place,

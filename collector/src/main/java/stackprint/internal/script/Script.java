@@ -35,21 +35,28 @@ public record Script(
   /** The same, among other files than those of this process. */
   public static Script read(
       String text, Path folder, Map<String, String> given, ScriptFiles files) {
+    return read(text, folder, given, files, "");
+  }
+
+  private static Script read(
+      String text, Path folder, Map<String, String> given, ScriptFiles files, String unset) {
     if (text.isEmpty() || text.length() > MAX_CHARS) {
       return UNKNOWN;
     }
     Map<String, Variables.Variable> variables = new HashMap<>();
-    given.forEach((name, value) -> variables.put(name, new Variables.Variable(value, true, "")));
+    given.forEach(
+        (name, value) ->
+            variables.put(name, new Variables.Variable(value, !name.equals(unset), "")));
     ScriptReader reader = new ScriptReader(folder, new Variables(variables), files);
     List<Command> commands = reader.commandsOf(text);
     return reader.gaveUp() ? UNKNOWN : new Script(text, commands, reader.isWhole(), folder, given);
   }
 
-  /** The script as it would run if it started with that variable empty. */
+  /** The script as it would run if that variable were empty until the script itself set it. */
   public Script withEmpty(String name) {
     Map<String, String> more = new HashMap<>(given);
     more.put(name, "");
-    return read(text, folder, more);
+    return read(text, folder, more, ScriptFiles.HERE, name);
   }
 
   /** The words of all its commands that are known in full. */
@@ -61,6 +68,40 @@ public record Script(
 
   public Stream<Command> named(String... names) {
     return commands.stream().filter(command -> command.is(names));
+  }
+
+  /** Whether the script has another way to go on if the command at this index fails. */
+  public boolean hasFallback(int at) {
+    if (!commands.get(at).tested() || at + 1 == commands.size()) {
+      return false;
+    }
+    Command next = commands.get(at + 1);
+    return !next.certain() && (!next.is("exit") || next.arguments().equals(List.of("0")));
+  }
+
+  /**
+   * Whether the command at this index is an exit for an error. Any other exit may be how a healthy
+   * job ends, and then the lines after it do not matter.
+   */
+  public boolean exitsOnError(int at) {
+    Command exit = commands.get(at);
+    String status = String.join(" ", exit.arguments());
+    boolean afterStep =
+        at > 0
+            && commands.get(at - 1).tested()
+            && commands
+                .get(at - 1)
+                .is("cd", "pushd", "mkdir", "source", ".", "module", "ml", "conda");
+    return exit.is("exit")
+        && !exit.certain()
+        && (status.matches("[1-9]\\d*") || (afterStep && !status.equals("0")));
+  }
+
+  /** The script with only the text that comes before this command of its own. */
+  public Script before(Command command) {
+    int line = Integer.parseInt(command.place().replaceAll("\\D", ""));
+    String head = text.lines().limit(line - 1L).collect(Collectors.joining("\n"));
+    return new Script(head, commands.subList(0, commands.indexOf(command)), whole, folder, given);
   }
 
   /** The last value that an #SBATCH line gives to an option, such as ("--time", "-t"). */

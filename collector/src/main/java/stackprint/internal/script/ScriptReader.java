@@ -1,55 +1,47 @@
 package stackprint.internal.script;
 
-import static stackprint.internal.script.Variables.UNKNOWN;
-
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 import stackprint.internal.script.Command.Redirection;
 import stackprint.internal.script.Tokens.Token;
-import stackprint.internal.script.Variables.Variable;
 
 /**
  * Goes through a script once, and follows its variables and its folder. What a branch, a loop or a
  * function changes is unknown afterwards.
  */
 final class ScriptReader {
-  private static final Pattern ASSIGNMENT = Pattern.compile("([A-Za-z_]\\w*+)(\\+?)=(?s)(.*)");
   private static final Set<String> OPENERS = Set.of("if", "while", "until", "for", "case", "{");
   private static final Set<String> CLOSERS = Set.of("fi", "done", "esac", "}");
   private static final Set<String> CONDITIONS = Set.of("if", "elif", "while", "until");
   private static final Set<String> BRANCH_ENDS = Set.of("else", "elif", "fi", "esac");
   private static final Set<String> FILLERS = Set.of("then", "do", "else", "elif", "!", "time");
 
-  /** A script inherits these, so its children see a new value even if it is not exported. */
-  private static final Set<String> INHERITED = Set.of("PATH", "HOME");
+  /** Before &&, these are steps that are meant to succeed. Any other command may be a test. */
+  private static final Set<String> STEPS =
+      Set.of("", "cd", "pushd", "mkdir", "source", ".", "module", "ml", "conda", "export", "echo");
 
   private static final Pattern COUNTED =
       Pattern.compile("(?:\\+\\+|--)(\\w++)|\\b(\\w++) *+(?:\\+\\+|--|[-+*/%]?=(?!=))");
 
   private static final int MOST_SOURCED = 8;
 
-  /** Each assignment copies all the variables, so thousands of them would fill the heap. */
-  private static final int MOST_COPIED = 200_000;
-
   /** A long value that is used on many lines makes far more text than the script has. */
   private static final int MOST_EXPANDED = 1 << 20;
 
   private final List<Command> commands = new ArrayList<>();
   private final ScriptFiles files;
-  private @Nullable Path folder;
-  private Variables variables;
+  private final ShellState shell;
   private boolean whole = true;
   private int sourced;
   private int blocks;
   private int brackets;
   private int branch;
   private int loops;
-  private int copied;
   private long expanded;
   private boolean pipefail;
 
@@ -72,8 +64,7 @@ final class ScriptReader {
 
   ScriptReader(Path folder, Variables variables, ScriptFiles files) {
     this.files = files;
-    this.folder = folder;
-    this.variables = variables;
+    shell = new ShellState(folder, variables);
   }
 
   List<Command> commandsOf(String text) {
@@ -86,7 +77,7 @@ final class ScriptReader {
   }
 
   boolean gaveUp() {
-    return copied > MOST_COPIED || expanded > MOST_EXPANDED;
+    return shell.gaveUp() || expanded > MOST_EXPANDED;
   }
 
   private void read(String text, String name) {
@@ -125,6 +116,9 @@ final class ScriptReader {
       loops = Math.max(0, loops + (word.equals("do") ? 1 : word.equals("done") ? -1 : 0));
       tested |= word.equals("!");
       inCondition = CONDITIONS.contains(word) || (inCondition && !word.matches("then|do"));
+      if (word.equals("-p") && start > 0 && tokens.get(start - 1).text().equals("time")) {
+        continue;
+      }
       if (word.equals("for")
           || !(OPENERS.contains(word) || CLOSERS.contains(word) || FILLERS.contains(word))) {
         break;
@@ -137,6 +131,7 @@ final class ScriptReader {
     List<String> words = new ArrayList<>();
     List<String> assignments = new ArrayList<>();
     List<Redirection> redirections = new ArrayList<>();
+    Variables outside = shell.variables();
     String operator = null;
     for (Token token : tokens.subList(start, tokens.size())) {
       if (token.operator()) {
@@ -145,18 +140,17 @@ final class ScriptReader {
       }
       typed.add(token.text());
       if (operator != null) {
-        redirections.add(new Redirection(operator, variables.expand(token.text())));
+        redirections.add(new Redirection(operator, outside.expand(token.text())));
         operator = null;
-      } else if (words.isEmpty() && ASSIGNMENT.matcher(token.text()).matches()) {
+      } else if (words.isEmpty() && ShellState.ASSIGNMENT.matcher(token.text()).matches()) {
         assignments.add(token.text());
       } else {
-        words.add(variables.expand(token.text()));
+        words.add(outside.expand(token.text()));
       }
     }
     expanded += words.stream().mapToInt(String::length).sum();
-    Variables outside = variables;
     for (String assignment : assignments) {
-      assign(assignment, !words.isEmpty(), certain || !words.isEmpty(), place);
+      shell.assign(assignment, !words.isEmpty(), certain || !words.isEmpty(), place);
     }
     Command command =
         new Command(
@@ -164,13 +158,15 @@ final class ScriptReader {
             typed,
             words,
             redirections,
-            folder,
-            variables,
+            shell.folder(),
+            shell.variables(),
             certain,
             tested,
             false,
             new Command.Block(branch, loops));
-    variables = words.isEmpty() ? variables : outside;
+    if (!words.isEmpty()) {
+      shell.restore(outside);
+    }
     if (!typed.isEmpty()) {
       if (aroundFunction >= 0) {
         inFunctions.add(commands.size());
@@ -179,8 +175,8 @@ final class ScriptReader {
     }
     guarded =
         next.equals("||")
-            || (next.equals("&&")
-                && (guarded || command.is("[", "[[", "test", "command", "which", "grep")));
+            || (guarded && next.matches("&&|\\|&?"))
+            || (next.equals("&&") && (!STEPS.contains(command.name()) || command.hidesErrors()));
     follow(command);
     endOfCommand(next);
   }
@@ -198,7 +194,10 @@ final class ScriptReader {
           .replaceAll(one -> one.with(one.folder(), true));
     } else if (next.equals("&") && listStart < commands.size()) {
       // A list in the background runs in a shell of its own.
-      folder = commands.get(listStart).folder();
+      Path before = commands.get(listStart).folder();
+      if (!Objects.equals(before, shell.folder())) {
+        shell.moveTo(before);
+      }
       commands.subList(pipelineStart, commands.size()).replaceAll(Command::inBackground);
     }
     if (!next.matches("\\|&?")) {
@@ -207,33 +206,13 @@ final class ScriptReader {
     }
   }
 
-  private void assign(String typed, boolean export, boolean certain, String place) {
-    copied += gaveUp() ? 0 : variables.byName().size();
-    if (gaveUp()) {
-      return;
-    }
-    Matcher assignment = ASSIGNMENT.matcher(typed);
-    String name = assignment.matches() ? assignment.group(1) : typed;
-    boolean exported =
-        export
-            || INHERITED.contains(name)
-            || variables.get(name).filter(Variable::exported).isPresent();
-    String value =
-        !assignment.matches()
-            ? variables.value(name)
-            : certain && assignment.group(2).isEmpty()
-                ? variables.expand(assignment.group(3))
-                : UNKNOWN;
-    variables = variables.with(name, new Variable(value, exported, place));
-  }
-
   private void follow(Command command) {
     List<String> arguments = command.arguments();
     List<String> typed = command.typed().stream().skip(1).toList();
     for (String word : command.typed()) {
       Matcher counted = COUNTED.matcher(word.startsWith("((") || command.is("let") ? word : "");
       while (counted.find()) {
-        assign(
+        shell.assign(
             counted.group(counted.group(1) == null ? 2 : 1) + "=", false, false, command.place());
       }
     }
@@ -241,21 +220,18 @@ final class ScriptReader {
       case "set" -> pipefail |= arguments.contains("pipefail");
       case "export", "declare", "local", "readonly" -> {
         boolean export = command.is("export") || arguments.contains("-x");
-        typed.forEach(word -> assign(word, export, command.certain(), command.place()));
+        typed.forEach(word -> shell.assign(word, export, command.certain(), command.place()));
       }
       case "for", "read", "mapfile", "readarray", "getopts", "unset" ->
           typed.stream()
               .limit(command.is("for") ? 1 : typed.size())
               .filter(name -> name.matches("[A-Za-z_]\\w*"))
-              .forEach(name -> assign(name + "=", false, false, command.place()));
+              .forEach(name -> shell.assign(name + "=", false, false, command.place()));
       case "cd", "pushd", "popd" -> {
         inFunctions.forEach(
             at -> commands.set(at, commands.get(at).with(null, commands.get(at).tested())));
         inFunctions.clear();
-        folder =
-            command.certain() && arguments.size() == 1 && !arguments.get(0).equals("-")
-                ? command.file(arguments.get(0)).filter(files.isFolder()).orElse(null)
-                : null;
+        shell.changeFolder(command, files.isFolder());
       }
       case "source", "." -> source(command);
       case "module", "ml", "conda", "mamba", "micromamba", "spack", "eval", "workon" -> unread();
@@ -266,7 +242,12 @@ final class ScriptReader {
   private void source(Command command) {
     Path file = command.arguments().stream().findFirst().flatMap(command::file).orElse(null);
     // An environment's own script is mostly functions and branches.
-    boolean follows = command.certain() && file != null && !file.endsWith("activate");
+    // A file that is given arguments has its own $1.
+    boolean follows =
+        command.certain()
+            && command.arguments().size() == 1
+            && file != null
+            && !file.endsWith("activate");
     String text =
         follows && ++sourced <= MOST_SOURCED ? files.text().apply(file).orElse(null) : null;
     if (text == null) {
@@ -276,16 +257,8 @@ final class ScriptReader {
     }
   }
 
-  /** Such a command most often puts folders at the front of the search paths. */
   private void unread() {
     whole = false;
-    copied += gaveUp() ? 0 : variables.byName().size();
-    for (String name : List.of("PATH", "LD_LIBRARY_PATH", "PYTHONPATH")) {
-      Variable old = variables.byName().get(name);
-      if (old != null && !gaveUp() && !old.value().startsWith(UNKNOWN + ":")) {
-        variables =
-            variables.with(name, new Variable(UNKNOWN + ":" + old.value(), true, old.place()));
-      }
-    }
+    shell.forgetInherited();
   }
 }

@@ -53,6 +53,9 @@ public record Variables(Map<String, Variable> byName) {
   /** The word as the shell would pass it on, except that it is neither split nor globbed. */
   public String expand(String word) {
     boolean home = word.equals("~") || word.startsWith("~/");
+    if (!home && word.matches("(?s)~[\\w+-].*")) {
+      return UNKNOWN;
+    }
     String expanded = home ? value("HOME") + expand(word.substring(1), false) : expand(word, false);
     return expanded.length() > LONGEST ? UNKNOWN : expanded;
   }
@@ -81,6 +84,23 @@ public record Variables(Map<String, Variable> byName) {
       at = end;
     }
     return result.toString();
+  }
+
+  /** In an assignment, the shell also expands a ~ after each colon that is not in quotes. */
+  String expandAssigned(String value) {
+    StringBuilder result = new StringBuilder();
+    int start = 0;
+    boolean hasTilde = value.contains("~");
+    for (int at = 0;
+        at < value.length() && result.length() <= LONGEST;
+        at = Tokens.endOfPiece(value, at)) {
+      if (hasTilde && value.charAt(at) == ':') {
+        result.append(expand(value.substring(start, at))).append(':');
+        start = at + 1;
+      }
+    }
+    result.append(expand(value.substring(start)));
+    return result.length() > LONGEST ? UNKNOWN : result.toString();
   }
 
   /** The variables whose values a word uses, with no default for when they are unset. */

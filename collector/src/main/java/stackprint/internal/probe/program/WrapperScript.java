@@ -7,12 +7,14 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import stackprint.internal.model.input.BadInput;
 import stackprint.internal.model.value.Paths;
 import stackprint.internal.probe.files.Entry;
 import stackprint.internal.probe.settings.JobContext;
 import stackprint.internal.script.Command;
+import stackprint.internal.script.Effects;
 import stackprint.internal.script.Script;
 import stackprint.internal.script.ScriptFiles;
 import stackprint.internal.script.Variables;
@@ -20,11 +22,6 @@ import stackprint.internal.script.Variables;
 /** Finds the one program of a shell script that otherwise only sets variables and prints. */
 public final class WrapperScript {
   private static final String PLAIN_SHELL = "#! ?(/usr/bin/env +)?\\S*\\b(ba|da)?sh( +-[eux]+)? *";
-
-  /** These change no file and no limit. The reader of scripts follows what else they change. */
-  private static final String HARMLESS =
-      "|echo|printf|date|hostname|pwd|export|unset|printenv|which|ls|cat|id|whoami|uname|nproc"
-          + "|lscpu|free|df|sleep|nvidia-smi|test|\\[\\[?|true|:|cd|source|\\.";
 
   private static final String TIDIES_UP = "cp|mv|rm|mkdir|touch|tar|gzip|rsync|grep|tee|wait|exit";
 
@@ -77,7 +74,11 @@ public final class WrapperScript {
 
   private Optional<Prefix> onlyProgram(Script script) {
     List<Command> commands = script.commands();
-    int at = (int) commands.stream().takeWhile(this::passes).count();
+    int at =
+        (int)
+            IntStream.range(0, commands.size())
+                .takeWhile(one -> script.exitsOnError(one) || passes(commands.get(one)))
+                .count();
     if (at == commands.size() || !isPredictable(script)) {
       return Optional.empty();
     }
@@ -86,9 +87,12 @@ public final class WrapperScript {
     if (folder == null
         || !program.certain()
         || program.background()
+        || isOfShell(program)
+        || program.is("exit")
+        || script.hasFallback(at)
         || commands.stream()
             .skip(at + 1L)
-            .anyMatch(later -> !later.name().matches(HARMLESS + "|" + TIDIES_UP))) {
+            .anyMatch(later -> !isOfShell(later) && !later.name().matches(TIDIES_UP))) {
       return Optional.empty();
     }
     commands.stream()
@@ -120,14 +124,19 @@ public final class WrapperScript {
         && !(job.variable("SLURM_JOB_ID").isEmpty() && script.mentions("#SBATCH"));
   }
 
-  private boolean passes(Command command) {
+  /** These change no file and no limit. The reader of scripts follows what else they change. */
+  private static boolean isOfShell(Command command) {
+    return Effects.isHarmlessTool(command) || command.is("cd", "source", ".");
+  }
+
+  private static boolean passes(Command command) {
     boolean harmless =
-        command.name().matches(HARMLESS)
-            || (command.is("exit") && !command.certain())
+        isOfShell(command)
             || (command.is("set")
                 && command.arguments().stream()
                     .allMatch(word -> word.matches("[-+][euxo]+|pipefail")));
     return harmless
+        && !Effects.mayHideWork(command)
         && command.redirections().stream()
             .noneMatch(output -> output.writesAFile() && !output.target().startsWith("/dev/"));
   }
