@@ -2,7 +2,9 @@ package stackprint.internal.probe.start;
 
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
@@ -12,6 +14,7 @@ import stackprint.internal.model.value.Paths;
 import stackprint.internal.probe.files.Entry;
 import stackprint.internal.probe.settings.JobContext;
 import stackprint.internal.script.Command;
+import stackprint.internal.script.Effects;
 import stackprint.internal.script.Script;
 import stackprint.internal.script.ScriptFiles;
 import stackprint.internal.script.Variables;
@@ -31,6 +34,8 @@ record BatchScript(Script script) {
   private static final String BEFORE_PROGRAM =
       "(.*/)?(exec|time|env|nice|python[\\d.]*)|-\\w|\\w+=.*";
 
+  private static final String PREPARES = "set|ulimit|umask|cd|mkdir|module|ml|conda|source|\\.";
+
   private static final String PLACED =
       "(?s).*(cpu-(set|list)|pe-list|rankfile|-rf |-H |-hosts?|machinefile|-f |taskset|numactl|\\$\\{?[A-Z_]*(OPT|ARG|FLAG)).*";
 
@@ -42,7 +47,7 @@ record BatchScript(Script script) {
           new Request("GPUs", "--gres(?=[= ]gpu)|--gpus(?:-per-\\w+)?", "SLURM_(JOB_)?GPUS.*"),
           new Request("tasks", "--ntasks|-n|--n?tasks-per-\\w+", "SLURM_NTASKS.*"),
           new Request("CPUs", "--cpus-per-task|-c", "SLURM_CPUS_PER_TASK"),
-          new Request("memory", "--mem", "SLURM_MEM_PER_NODE"),
+          new Request("memory", "--mem(?:-per-\\w+)?", "SLURM_MEM_PER_NODE"),
           new Request("an array", "--array|-a", "SLURM_ARRAY_TASK_ID"));
 
   /** Whether the command runs in a batch script, outside any step. */
@@ -77,8 +82,37 @@ record BatchScript(Script script) {
     if (command.isEmpty()) {
       return Optional.empty();
     }
-    boolean submits = command.size() > 1 && Paths.name(command.get(0)).equals("sbatch");
-    return at(job, job.path(command.get(submits || namesShell(command) ? 1 : 0)));
+    String file = command.get(submits(command) || namesShell(command) ? 1 : 0);
+    return at(startedBy(job, command), job.path(file));
+  }
+
+  /** The same, but only if Slurm is to read its #SBATCH lines. To a shell they are comments. */
+  static Optional<BatchScript> forSlurm(JobContext job, List<String> command) {
+    boolean direct =
+        !command.isEmpty()
+            && !namesShell(command)
+            && (job.variable("SLURM_JOB_ID").isEmpty()
+                || (command.get(0).endsWith("/slurm_script")
+                    && job.cwd().equals(job.variable("SLURM_SUBMIT_DIR"))));
+    return direct || submits(command) ? ofCommand(job, command) : Optional.empty();
+  }
+
+  static boolean submits(List<String> command) {
+    return command.size() > 1 && Paths.name(command.get(0)).equals("sbatch");
+  }
+
+  /** What the command's script starts with. A new job has its own Slurm variables. */
+  static JobContext startedBy(JobContext job, List<String> command) {
+    if (!submits(command)) {
+      return job;
+    }
+    Map<String, String> variables = new HashMap<>(job.environment());
+    variables.keySet().removeIf(name -> name.matches("SLURM(?!_CONF).*"));
+    // A capture need not show the working folder.
+    if (!job.captured() || job.cwd().equals(job.variable("SLURM_SUBMIT_DIR"))) {
+      variables.put("SLURM_SUBMIT_DIR", job.cwd());
+    }
+    return job.with(variables);
   }
 
   /** Whether a command is such as "bash job.sh". */
@@ -114,8 +148,16 @@ record BatchScript(Script script) {
     if (script.mentions("<<|\\bsbatch\\b")) {
       return Optional.empty();
     }
+    // Lines below the first program are old ones that were put aside.
+    Script head =
+        script.commands().stream()
+            .filter(one -> one.place().endsWith(Script.NAME))
+            .filter(one -> !Effects.isHarmlessTool(one) && !one.name().matches(PREPARES))
+            .findFirst()
+            .map(script::before)
+            .orElse(script);
     return REQUESTS.stream()
-        .filter(request -> script.hasOnlyLateDirective(request.options()))
+        .filter(request -> head.hasOnlyLateDirective(request.options()))
         .filter(
             request ->
                 job.environment().keySet().stream()

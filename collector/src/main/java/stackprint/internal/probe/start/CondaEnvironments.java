@@ -42,6 +42,6 @@ record CondaEnvironments(JobContext job) {
     return Stream.of("CONDA_ENVS_PATH", "CONDA_ENVS_DIRS", "CONDARC", "XDG_CONFIG_HOME")
             .anyMatch(name -> !job.variable(name).isEmpty())
         || settings.stream()
-            .anyMatch(file -> job.root().match(file, "^(envs_(dirs|path))").isPresent());
+            .anyMatch(file -> job.root().match(file, "^[^#]*(envs_(dirs|path))").isPresent());
   }
 }

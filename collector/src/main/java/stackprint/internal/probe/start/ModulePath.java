@@ -22,13 +22,15 @@ final class ModulePath {
   private static final Pattern MAY_EXTEND =
       Pattern.compile(
           "(?m)^(?!\\s*(#|--)).*(MODULEPATH|\\bmodule\\s+(use|add|sw)|load\\b|depends.on|prereq"
-              + "|source|require|dofile|include|inherit|execute|eval)");
+              + "|source|require|dofile|include|inherit|execute|eval|_path\\s*+[({]\\s*+[^\"']|_path\\s*+\\([^,]*\\.\\.|-path\\s++[$\\[])");
 
   private final JobContext job;
+  private final ScriptPaths paths;
   private final List<String> used = new ArrayList<>();
   private boolean known;
 
-  ModulePath(JobContext job) {
+  ModulePath(JobContext job, ScriptPaths paths) {
+    this.paths = paths;
     this.job = job;
     // Lmod has no default path. It names its own init file in BASH_ENV, which sets none.
     known =
@@ -80,6 +82,7 @@ final class ModulePath {
     known &=
         folders.stream()
             .allMatch(one -> one.startsWith("/") && Variables.isKnown(one) && !one.contains("$"));
+    known &= folders.stream().noneMatch(paths::mayHaveWrittenIn);
     return folders;
   }
 
@@ -107,7 +110,7 @@ final class ModulePath {
   /** 9 may stand for 9.4.0, and the file of a hidden module starts with a dot. */
   private static boolean mayStandFor(String asked, String file, boolean isVersion) {
     String plain = file.replaceAll("^\\.|\\.lua$", "").toLowerCase(Locale.ROOT);
-    String wanted = asked.toLowerCase(Locale.ROOT);
+    String wanted = asked.replaceFirst("\\.lua$", "").toLowerCase(Locale.ROOT);
     return isVersion
         ? plain.startsWith(wanted) || wanted.matches("default|latest|loaded")
         : plain.equals(wanted);

@@ -31,14 +31,14 @@ final class ScriptFacts {
     Map<String, String> facts = new HashMap<>();
     // A script that is already running has changed its variables and its folder.
     named.ifPresent(one -> facts.putAll(ScriptNeeds.of(job, one.script(), task.words())));
-    task.script()
-        .or(() -> named)
-        .flatMap(one -> new OutputFolder(task.caller(), one.script()).obstacle())
+    Optional<BatchScript> submitted = BatchScript.forSlurm(task.caller(), task.given());
+    JobContext next = BatchScript.startedBy(task.caller(), task.given());
+    submitted
+        .flatMap(one -> new OutputFolder(next, one.script()).obstacle())
         .ifPresent(word -> facts.put("output-folder", word));
-    batch
-        .or(task::script)
-        .or(() -> named)
-        .flatMap(one -> one.ignoredRequest(job))
+    submitted
+        .or(() -> batch)
+        .flatMap(one -> one.ignoredRequest(next))
         .ifPresent(option -> facts.put("late-directive", option));
     return facts;
   }

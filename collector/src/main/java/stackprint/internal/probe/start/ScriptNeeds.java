@@ -1,7 +1,5 @@
 package stackprint.internal.probe.start;
 
-import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -9,12 +7,11 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import stackprint.internal.model.value.Paths;
-import stackprint.internal.probe.host.NetworkTables;
 import stackprint.internal.probe.settings.JobContext;
 import stackprint.internal.script.Bashrc;
 import stackprint.internal.script.Command;
+import stackprint.internal.script.Effects;
 import stackprint.internal.script.Script;
-import stackprint.internal.script.Variables;
 
 /**
  * Finds the first command of a script that needs something which is not there. It stops at the
@@ -23,49 +20,52 @@ import stackprint.internal.script.Variables;
 final class ScriptNeeds {
   private static final int MOST_COMMANDS = 200;
 
-  /** These make no file, and leave the search for programs as it is. */
-  private static final String HARMLESS =
-      "|echo|printf|date|hostname|pwd|set|export|unset|ulimit|umask|env|printenv|which|ls|cat|id"
-          + "|whoami|uname|nproc|lscpu|free|df|sleep|nvidia-smi|scontrol|test|\\[\\[?|exit|true|:";
+  /** These too make no file, and leave the search for programs as it is. */
+  private static final String SETS_UP = "set|ulimit|umask|scontrol|cd|pushd|mkdir|shift|shopt|trap";
+
+  /** The files that set up conda, a virtual environment or modules, and do nothing else. */
+  private static final String OF_A_TOOL =
+      "(.*/)?activate|.*/profile\\.d/\\w*(conda|mamba|modules?|lmod)\\.sh|.*/init/\\w+";
 
   /** The shell's own words, and the tools that are often functions of the shell. */
   private static final String NOT_A_FILE =
       "alias|bg|bind|break|builtin|command|continue|coproc|declare|dirs|disown|enable|eval|exec"
           + "|false|for|getopts|hash|jobs|kill|let|local|mapfile|popd|read|readarray|readonly|return"
-          + "|select|shift|shopt|times|trap|type|typeset|unalias|wait|deactivate|spack|workon|use";
+          + "|select|shift|shopt|times|trap|type|typeset|unalias|wait|exit|deactivate|spack|workon|use";
 
   /** The name of any other program is the user's own text, and is not recorded. */
   private static final String WELL_KNOWN =
       "python[\\d.]{0,4}|mpirun|mpiexec|torchrun|accelerate|deepspeed|conda|mamba|micromamba|R"
           + "|Rscript|java|julia|matlab|apptainer|singularity|docker|nextflow|snakemake|jupyter|nvcc";
 
-  private static final String PUBLIC_ADDRESS =
-      "https?://([\\w-]+\\.)*(github(usercontent)?\\.com|huggingface\\.co|zenodo\\.org|nih\\.gov)/.*";
-
   private final JobContext job;
   private final Script script;
   private final String shell;
   private final ModulePath modules;
-  private final List<String> madeFolders = new ArrayList<>();
+  private final ScriptPaths paths;
+  private final ScriptConda conda;
   private final Map<String, String> facts = new HashMap<>();
+
+  /** Whether the script is to run on another node than this one. */
+  private final boolean elsewhere;
 
   /** Whether a file that was not read may have defined functions, such as module and conda. */
   private boolean prepared;
 
-  private boolean loadedModules;
-  private String conda;
-
-  private ScriptNeeds(JobContext job, Script script, String shell) {
+  private ScriptNeeds(JobContext job, Script script, String shell, boolean elsewhere) {
     this.job = job;
     this.script = script;
     this.shell = shell;
-    modules = new ModulePath(job);
-    conda = CondaEnvironments.installationOf(job.variable("CONDA_EXE"));
+    this.elsewhere = elsewhere;
+    paths = new ScriptPaths(job, elsewhere);
+    modules = new ModulePath(job, paths);
+    conda = new ScriptConda(job, paths);
     prepared = !job.variable("BASH_ENV").matches("|.*/init/bash");
   }
 
   /** The facts that stand beside the options of the command that runs the script. */
-  static Map<String, String> of(JobContext job, Script script, List<String> command) {
+  static Map<String, String> of(JobContext caller, Script script, List<String> command) {
+    JobContext job = BatchScript.startedBy(caller, command);
     // A login shell, or one that Slurm gives new variables, starts with a setup that is not known.
     String first = script.text().lines().findFirst().orElse("");
     String plain = "#! ?(?:/usr/bin/env +)?(\\S*\\b(?:ba|da)?sh)(?: +-[eux]+)? *";
@@ -77,31 +77,43 @@ final class ScriptNeeds {
     String named =
         BatchScript.namesShell(command) ? command.get(0) : first.replaceFirst(plain, "$1");
     String shell = Paths.name(new Compilers(job).fileOf(named).orElse(named));
-    return new ScriptNeeds(job, script, shell).read();
+    boolean elsewhere =
+        BatchScript.submits(command)
+            || (job.variable("SLURM_JOB_ID").isEmpty() && script.mentions("#SBATCH"));
+    return new ScriptNeeds(job, script, shell, elsewhere).read();
   }
 
   private Map<String, String> read() {
     List<Command> commands = script.commands();
     for (int at = 0; at < Math.min(commands.size(), MOST_COMMANDS); at++) {
       Command command = commands.get(at);
-      Optional<String> lack = lackOf(command);
-      // After ||, the script may have another way.
-      boolean mended =
-          command.tested()
-              && at + 1 < commands.size()
-              && !commands.get(at + 1).certain()
-              && !commands.get(at + 1).is("exit");
+      Optional<String> lack = isOptional(command) ? Optional.empty() : lackOf(command);
       boolean own = command.place().endsWith(Script.NAME);
-      if (lack.isPresent() && command.certain() && own && !mended) {
+      if (lack.isPresent() && command.certain() && own && !script.hasFallback(at)) {
         facts.put("script-lacks", lack.get());
         facts.put("script-line", command.place().replaceAll("\\D", ""));
         return facts;
       }
-      if (lack.isPresent() || !passes(command)) {
+      if (lack.isPresent() || !(script.exitsOnError(at) || passes(command))) {
         break;
       }
     }
     return Map.of();
+  }
+
+  /** Whether the job does its work even if this command fails. */
+  private boolean isOptional(Command command) {
+    String arguments = String.join(" ", command.arguments());
+    boolean aside =
+        asksVersion(command)
+            || (command.is("module", "ml") && arguments.matches("|(--force )?purge|list|av(ail)?"))
+            || (command.is("source", ".") && arguments.matches(".*/\\.(bashrc|(bash_)?profile)"));
+    return command.hidesErrors()
+        || (aside && !script.mentions("(?m)(^#!.*|\\bset) +-\\w*e|errexit"));
+  }
+
+  private static boolean asksVersion(Command command) {
+    return String.join(" ", command.arguments()).matches("--version|-V|-version");
   }
 
   /** The word for what the command lacks, as job-causes.tsv knows it. */
@@ -115,31 +127,38 @@ final class ScriptNeeds {
     return switch (command.name()) {
       case "module", "ml" -> ofModules(command);
       case "source", "." -> ofSource(command, first);
-      case "cd", "pushd" -> when(isMissing(command, first), "folder");
+      case "cd", "pushd" ->
+          when(
+              command.namesFolderPlainly()
+                  && !first.contains("..")
+                  && paths.isMissing(command, first),
+              "folder");
       case "conda" -> first.equals("activate") ? ofActivation(command) : Optional.empty();
       case "wget", "curl", "git" ->
-          when(
-              command.arguments().stream().anyMatch(word -> word.matches(PUBLIC_ADDRESS))
-                  && !script.mentions("(?i)proxy")
-                  && script.whole()
-                  && new NetworkTables(job).hasNoWayOut(),
-              "route");
-      default -> command.name().matches(HARMLESS) ? Optional.empty() : ofProgram(command);
+          when(!elsewhere && new ScriptDownloads(job, script).lacksRoute(command), "route");
+      default -> isHarmless(command) ? Optional.empty() : ofProgram(command);
     };
+  }
+
+  private static boolean isHarmless(Command command) {
+    return Effects.isHarmlessTool(command) || command.name().matches(SETS_UP);
   }
 
   /** Notes what the command changes. False if what follows it cannot be judged. */
   private boolean passes(Command command) {
-    command.redirections().stream()
-        .filter(Command.Redirection::writesAFile)
-        .forEach(output -> madeFolders.add(pathOf(command, output.target())));
+    if (Effects.mayHideWork(command)) {
+      return false;
+    }
+    paths.follow(command);
     String first = command.arguments().stream().findFirst().orElse("");
     switch (command.name()) {
-      case "module", "ml" -> loadedModules = true;
-      case "mkdir" ->
-          command.arguments().stream()
-              .filter(word -> !word.startsWith("-"))
-              .forEach(word -> madeFolders.add(pathOf(command, word)));
+      case "module", "ml" -> {
+        conda.followModule();
+        // A line whose errors are hidden was not judged, but it may add to MODULEPATH all the same.
+        if (command.hidesErrors()) {
+          modules.follow(command);
+        }
+      }
       case "source", "." -> {
         return passesSource(command, first);
       }
@@ -149,58 +168,65 @@ final class ScriptNeeds {
       case "eval" -> {
         prepared = true;
         modules.mayHaveChanged();
-        conda = command.typed().toString().contains("/") ? "" : conda;
+        conda.followHook(command);
         return String.join(" ", command.typed()).matches(".*\\bconda\\b.*\\bhook\\b.*");
       }
-      case "exit" -> {
-        return !command.certain() && !first.equals("0");
-      }
       default -> {
-        return command.is("cd", "pushd", "shift", "shopt", "trap")
-            || command.name().matches(HARMLESS)
-            || (first.matches("--version|-V|-version") && !prepared);
+        return isHarmless(command) || (asksVersion(command) && !prepared);
       }
     }
     return true;
   }
 
   private boolean passesSource(Command command, String word) {
-    String file = pathOf(command, word);
+    String file = paths.pathOf(command, word);
     Optional<String> text = file.isEmpty() ? Optional.empty() : BatchScript.text(job, file);
-    if (text.map(Bashrc::new).filter(Bashrc::doesNothing).isPresent()) {
+    if (command.variables().get("PS1").isEmpty()
+        && text.map(Bashrc::new).filter(Bashrc::doesNothing).isPresent()) {
       return true;
     }
     // A virtual environment's script defines only deactivate.
     if (!job.root().has(Paths.parent(Paths.parent(file)) + "/pyvenv.cfg")) {
       prepared = true;
-      conda = CondaEnvironments.installationOf(file);
+      conda.followSource(file);
       modules.mayHaveChanged();
     }
-    return word.matches(BatchScript.SETUP_FILE) || (text.isPresent() && command.certain());
+    // Any other file that was not read, such as .bashrc, may change the folder or make files.
+    boolean read =
+        text.isPresent()
+            && command.certain()
+            && command.arguments().size() == 1
+            && !file.matches(BatchScript.SETUP_FILE);
+    return read || word.matches(OF_A_TOOL);
   }
 
-  /**
-   * The variables stand for the function, since Stackprint itself starts through sh, and dash drops
-   * the functions that bash has exported.
-   */
+  /** Where sh is dash, it drops the functions, so bin/stackprint passes their names on. */
+  private boolean isExportedFunction(String name) {
+    return Stream.concat(
+            job.environment().keySet().stream(),
+            Stream.of(job.variable("STACKPRINT_FUNCTIONS").split(" ")))
+        .anyMatch(one -> one.matches("BASH_FUNC_" + Pattern.quote(name) + "(%%|\\(\\))"));
+  }
+
   private Optional<String> ofModules(Command command) {
-    if (!prepared && !isOnPath(command, command.name())) {
+    if (!prepared && !paths.isOnPath(command, command.name())) {
       boolean setUp =
-          job.environment().keySet().stream()
-              .anyMatch(
-                  name ->
-                      name.matches(
-                          "MODULE(PATH|SHOME|S_CMD)|LMOD_CMD|LOADEDMODULES|BASH_(ENV|FUNC_m(l|odule).*)"));
+          isExportedFunction(command.name())
+              || job.environment().keySet().stream()
+                  .anyMatch(
+                      name ->
+                          name.matches("MODULE(PATH|SHOME|S_CMD)|LMOD_CMD|LOADEDMODULES|BASH_ENV"));
       if (!setUp || shell.equals("dash")) {
         return Optional.of("module-command");
       }
-      if (Stream.of("LMOD_CMD", "MODULES_CMD")
-          .map(job::variable)
-          .anyMatch(file -> file.startsWith("/") && job.root().isMissing(file))) {
+      if (!elsewhere
+          && Stream.of("LMOD_CMD", "MODULES_CMD")
+              .map(job::variable)
+              .anyMatch(file -> file.startsWith("/") && job.root().isMissing(file))) {
         return Optional.of("module-program");
       }
     }
-    Optional<String> missing = modules.follow(command);
+    Optional<String> missing = modules.follow(command).filter(name -> !elsewhere);
     missing.ifPresent(name -> facts.put("script-name", name));
     return missing.map(name -> "module");
   }
@@ -209,43 +235,27 @@ final class ScriptNeeds {
     if (command.is("source") && shell.equals("dash")) {
       return Optional.of("bash");
     }
-    String installation = CondaEnvironments.installationOf(word);
-    if (word.endsWith("/activate")
-        && !installation.isEmpty()
-        && lacksEnvironment(command, installation)) {
+    if (conda.lacksSourced(command, word)) {
       return Optional.of("environment");
     }
     if (word.contains("/")) {
-      return when(isMissing(command, word), "sourced-file");
+      return when(paths.isMissing(command, word), "sourced-file");
     }
     // The shell looks for such a file on PATH too.
-    return when(
-        isPathKnown(command) && !isOnPath(command, word) && isMissing(command, word),
-        "sourced-file");
+    return when(paths.isOffPath(command, word) && paths.isMissing(command, word), "sourced-file");
   }
 
   private Optional<String> ofActivation(Command command) {
-    if (loadedModules) {
+    if (conda.mayComeFromModule()) {
       return Optional.empty();
     }
     // conda init does not export its function, but a site's module may.
     if (!prepared
         && !job.variable("LOADEDMODULES").matches("(?i).*(conda|forge|mamba|python).*")
-        && job.environment().keySet().stream()
-            .noneMatch(name -> name.startsWith("BASH_FUNC_conda"))) {
+        && !isExportedFunction("conda")) {
       return Optional.of("conda-function");
     }
-    return when(lacksEnvironment(command, conda), "environment");
-  }
-
-  private boolean lacksEnvironment(Command command, String installation) {
-    String name = command.arguments().size() == 2 ? command.arguments().get(1) : "";
-    return name.contains("/")
-        ? isMissing(command, name)
-        : !installation.isEmpty()
-            && !loadedModules
-            && !script.mentions("CONDA_ENVS|CONDARC")
-            && new CondaEnvironments(job).lacks(installation, name);
+    return when(conda.lacksActivated(command), "environment");
   }
 
   private Optional<String> ofProgram(Command command) {
@@ -254,7 +264,7 @@ final class ScriptNeeds {
       SrunOptions options = SrunOptions.of(command.arguments());
       words = PlannedStep.of(options, job).isPresent() ? options.rest() : List.of();
     }
-    if (words.isEmpty() || command.name().matches(NOT_A_FILE + "|mkdir")) {
+    if (words.isEmpty() || command.name().matches(NOT_A_FILE)) {
       return Optional.empty();
     }
     String word = words.get(0);
@@ -264,17 +274,19 @@ final class ScriptNeeds {
     boolean offPath =
         word.matches("[\\w.+-]+")
             && !prepared
-            && isPathKnown(command)
-            && !isOnPath(command, word)
-            && !job.environment().containsKey("BASH_FUNC_" + word + "%%")
+            && paths.isOffPath(command, word)
+            && !isExportedFunction(word)
             && (!job.captured() || name.matches(WELL_KNOWN))
-            && (!command.is("srun") || isMissing(command, word));
-    if (offPath || (word.contains("/") && isMissing(command, word))) {
+            && (!command.is("srun") || paths.isMissing(command, word));
+    if (offPath || (word.contains("/") && paths.isMissing(command, word))) {
       return Optional.of("program");
     }
-    String file = word.contains("/") ? pathOf(command, word) : "";
-    if (!file.isEmpty() && job.root().has(file)) {
-      Optional<String> obstacle = new ProgramFile(job, file).obstacle();
+    String file = word.contains("/") ? paths.pathOf(command, word) : "";
+    if (paths.isSettled(file) && job.root().has(file)) {
+      Optional<String> obstacle =
+          new ProgramFile(job, file)
+              .obstacle()
+              .filter(one -> !elsewhere || !one.equals("no-interpreter"));
       if (obstacle.isPresent()) {
         return obstacle;
       }
@@ -283,48 +295,9 @@ final class ScriptNeeds {
         name.matches("python[\\d.]*|Rscript|julia|bash")
             && words.size() > 1
             && words.get(1).matches("[^-].*\\.(py|R|jl|sh)")
-            && isMissing(command, words.get(1))
-            && !isOnPath(command, words.get(1)),
+            && paths.isMissing(command, words.get(1))
+            && !paths.isOnPath(command, words.get(1)),
         "script");
-  }
-
-  private static boolean isPathKnown(Command command) {
-    return Variables.isKnown(command.variables().value("PATH"));
-  }
-
-  private boolean isOnPath(Command command, String name) {
-    return command.folders("PATH").stream()
-        .anyMatch(folder -> !job.root().isMissing(folder + "/" + name));
-  }
-
-  /** Empty if the word is a pattern or an option, or if its place is not known. */
-  private String pathOf(Command command, String word) {
-    // A capture does not show the working folder.
-    boolean placed =
-        word.startsWith("/")
-            || !job.captured()
-            || job.cwd().equals(job.variable("SLURM_SUBMIT_DIR"));
-    return placed && word.matches("[\\w./][\\w./+@=,-]*")
-        ? command.file(word).map(Path::toString).orElse("")
-        : "";
-  }
-
-  private boolean isMissing(Command command, String word) {
-    String path = pathOf(command, word);
-    // A script for sbatch that is checked on a login node may name a compute node's own disks.
-    boolean visible =
-        !job.variable("SLURM_JOB_ID").isEmpty()
-            || !script.mentions("#SBATCH")
-            || Stream.of(job.cwd(), job.variable("HOME"))
-                .anyMatch(folder -> folder.length() > 1 && Paths.under(path, folder));
-    return !path.isEmpty()
-        && visible
-        && madeFolders.stream().noneMatch(made -> mayMake(made, path))
-        && job.root().isMissing(path);
-  }
-
-  private static boolean mayMake(String made, String path) {
-    return made.isEmpty() || Path.of(made).normalize().startsWith(Path.of(path).normalize());
   }
 
   private static Optional<String> when(boolean lacking, String word) {

@@ -18,13 +18,13 @@ public final class TaskCommand {
   private static final int MOST_LAYERS = 8;
 
   private final JobContext outer;
+  private final List<String> given;
   private List<String> words;
   private JobContext job;
   private JobContext srunsCaller;
   private @Nullable LaunchCommand srun;
   private @Nullable PlannedStep step;
   private @Nullable String otherLauncher;
-  private @Nullable BatchScript script;
   private boolean throughShell;
   private boolean rebound;
   private int listedCpus;
@@ -33,6 +33,7 @@ public final class TaskCommand {
   private TaskCommand(List<String> words, JobContext job) {
     this.words = words;
     this.job = job;
+    given = words;
     outer = job;
     srunsCaller = job;
   }
@@ -76,9 +77,9 @@ public final class TaskCommand {
     return Optional.ofNullable(otherLauncher);
   }
 
-  /** The first script that was taken off. */
-  Optional<BatchScript> script() {
-    return Optional.ofNullable(script);
+  /** The whole command, with nothing taken off. */
+  List<String> given() {
+    return given;
   }
 
   /** The facts about what was taken off, which stand beside the command's options. */
@@ -136,7 +137,6 @@ public final class TaskCommand {
         || !moveTo(inner.words(), inner.job())) {
       return false;
     }
-    script = script == null ? named.orElse(null) : script;
     throughShell = true;
     return true;
   }
