@@ -183,6 +183,15 @@ class LaunchLayersTest {
   }
 
   @ParameterizedTest
+  @CsvSource({"PlugStackConfig=/etc/new.conf,", "NodeName=n1, plugin"})
+  void anIncludedFileMayNameAnotherPlugstack(String setting, String lack) {
+    node.write("/etc/slurm/slurm.conf", "Include more.conf")
+        .write("/etc/slurm/more.conf", setting)
+        .write("/etc/slurm/plugstack.conf", "required /gone.so");
+    assertThat(start("srun app", "A=1").options().get("spank-lacks")).isEqualTo(lack);
+  }
+
+  @ParameterizedTest
   @CsvSource({
     "22.05.8, -o logs/%j, missing",
     "23.11.4, -o logs/%j,",
@@ -214,6 +223,22 @@ class LaunchLayersTest {
         .at(node.path("/proj/model"));
     assertThat(start("./model", variables).options().get("no-flock")).isEqualTo(system);
     assertThat(start("app", variables).options()).doesNotContainKey("no-flock");
+    assertThat(start("./model -o data/a.h5", variables).options().containsKey("hdf5-file"))
+        .isEqualTo(system != null);
+    assertThat(start("./model -o /run/a.h5", variables).options()).doesNotContainKey("hdf5-file");
+  }
+
+  @Test
+  void aProgramMayPrintItsVersionBeforeItStartsMpi() {
+    Path mpi =
+        Elf.library("libmpi.so.40")
+            .code("const char ompi_version_string[] = \"4.1.4\";")
+            .at(node.path("/opt/lib/libmpi.so.40"));
+    Elf.program("").needs(mpi).runpath("/opt/lib").at(node.path("/proj/model"));
+    node.write("/opt/lib/openmpi/mca_schizo_slurm.so", "");
+    assertThat(start("./model", "SLURM_STEP_ID=0").has(Circumstance.OPEN_MPI_AWAITS_PMIX)).isTrue();
+    assertThat(start("./model --version", "SLURM_STEP_ID=0").has(Circumstance.OPEN_MPI_AWAITS_PMIX))
+        .isFalse();
   }
 
   @Test
@@ -231,6 +256,8 @@ class LaunchLayersTest {
     "library(maps), A=1, libgeo.so.1",
     "library(maps), LD_LIBRARY_PATH=/opt,",
     "if (a) library(maps), A=1,",
+    "if (FALSE) {~library(maps)~}, A=1,",
+    "source(setup)~library(maps), A=1,",
     ".libPaths(mine)~library(maps), A=1,"
   })
   void anRPackageNeedsTheLibrariesOfItsImports(String text, String variables, String lack) {

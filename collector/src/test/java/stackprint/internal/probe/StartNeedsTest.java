@@ -149,7 +149,9 @@ class StartNeedsTest {
     "cat > next <<E~#SBATCH --gres=gpu:1~E, A=1,"
   })
   void slurmIgnoresARequestAfterACommand(String script, String variables, String ignored) {
-    assertThat(ofScript(script, variables).get("late-directive")).isEqualTo(ignored);
+    node.write(
+        "/var/spool/slurmd/job00007/slurm_script", ("#!/bin/bash~" + script).replace('~', '\n'));
+    assertThat(start("python3.12", variables).options().get("late-directive")).isEqualTo(ignored);
   }
 
   @ParameterizedTest
@@ -171,6 +173,13 @@ class StartNeedsTest {
           M.from_pretrained('data/new')           | A=1 | uncached-model |
           M.from_pretrained('org/new', cache_dir=d) | A=1 | uncached-model |
           if a:~ M.from_pretrained('org/new')     | A=1 | uncached-model |
+          snapshot_download('org/new', local_dir='w') | A=1 | uncached-model |
+          snapshot_download('org/new-' + size)    | A=1 | uncached-model |
+          os.makedirs('out/final')~M.from_pretrained('out/final') | A=1 | uncached-model |
+          load_dotenv()~wandb.init()              | A=1 | reports-online |
+          wandb.login(host=site)~wandb.init()     | A=1 | reports-online |
+          wandb.init(project='a')                 | WANDB_CONFIG_DIR=/proj | reports-online |
+          sqlite3.connect('/local/a.db')~sqlite3.connect(own).commit() | SLURM_ARRAY_TASK_ID=1 | database-locks |
           wandb.init(project='a')                 | A=1 | reports-online | yes
           wandb.init(mode='offline')              | A=1 | reports-online |
           wandb.init(project='a')                 | WANDB_MODE=offline | reports-online |
@@ -195,8 +204,14 @@ class StartNeedsTest {
   @Test
   void aModelInTheCommandCountsIfItIsLoadedAndThereIsNoRoute() {
     String command = "python3.12 /proj/a.py --model_name_or_path=org/new";
-    node.write("/proj/a.py", "client.ask(args.model)");
-    assertThat(start(command, "A=1").code()).doesNotContainKey("uncached-model");
+    for (String code :
+        List.of(
+            "client.ask(args.model) # like from_pretrained",
+            "M.from_pretrained('/data/a')\nclient.ask(args.model)",
+            "M.from_pretrained(os.path.join('/models', args.model))")) {
+      node.write("/proj/a.py", code);
+      assertThat(start(command, "A=1").code()).doesNotContainKey("uncached-model");
+    }
     node.write("/proj/a.py", "M.from_pretrained(args.model)");
     assertThat(start(command, "A=1").code()).containsKey("uncached-model");
     node.write("/proc/net/route", ROUTES + "eth0 00000000 FE00000A 0003 0 0 0 00000000");
@@ -235,6 +250,19 @@ class StartNeedsTest {
   }
 
   @Test
+  void anRScriptShowsItsUseOfCores() {
+    node.write("/proj/a.R", "sampling(model, cores = 3)").write("/proj/b.R", "f(cores = 1)");
+    assertThat(start("Rscript /proj/a.R", "A=1").code()).containsKey("asks-for-cores");
+    assertThat(start("Rscript /proj/b.R", "A=1").code()).doesNotContainKey("asks-for-cores");
+  }
+
+  @Test
+  void blankLinesDoNotHideAPoolOfR() {
+    node.write("/proj/a.R", "n <- detectCores()" + "\n".repeat(60_000) + "makeCluster(n)");
+    assertThat(start("Rscript /proj/a.R", "A=1").code()).containsEntry("pool", "node");
+  }
+
+  @Test
   void aJarNeedsTheJavaOfItsMainClass() throws IOException {
     node.write("/usr/release", "JAVA_VERSION=\"1.8.0_392\"");
     try (ZipOutputStream jar =
@@ -247,6 +275,8 @@ class StartNeedsTest {
     assertThat(start("java -jar /proj/a.jar", "A=1").options())
         .containsEntry("java", "8")
         .containsEntry("java-needed", "17");
+    assertThat(start("java -cp . B -jar /proj/a.jar", "A=1").options())
+        .doesNotContainKey("java-needed");
     node.write("/proj/a.jar", "not a jar, though it is long enough for one");
     assertThat(start("java -jar /proj/a.jar", "A=1").options()).doesNotContainKey("java-needed");
   }

@@ -3,6 +3,7 @@ package stackprint.internal.diagnosis.listed;
 import static stackprint.internal.diagnosis.listed.JobFacts.count;
 import static stackprint.internal.diagnosis.listed.JobFacts.yes;
 
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import stackprint.internal.diagnosis.rule.NodeGroup;
 
@@ -32,9 +33,17 @@ record ThreadFacts(NodeGroup node, JobFacts facts) {
                   Math.max(facts.number("code:workers"), facts.number("--workers"))));
       case "one-node-parallel" ->
           yes(facts.get("is:OPENMP_PROGRAM") != null || facts.get("code:process-pool") != null);
-      // A program that calls no MPI has no other use for several CPUs.
+      // Jobs often ask for CPUs only to get their memory, so the program must show a use for them.
       case "may-use-threads" ->
-          yes(facts.get("threaded") != null || facts.get("starts-mpi") == null);
+          yes(
+              facts.number("workers-asked") > 1
+                  || Stream.of(
+                          "threaded",
+                          "code:process-pool",
+                          "code:pool",
+                          "code:linear-algebra",
+                          "code:asks-for-cores")
+                      .anyMatch(sign -> facts.get(sign) != null));
       case "threads-each" -> count(threadsEach());
       case "computes-in-threads" ->
           yes(facts.get("is:OPENMP_PROGRAM") != null || facts.get("code:linear-algebra") != null);

@@ -24,7 +24,14 @@ record DatabaseMarks(JobContext job, String source, List<String> sure) {
     }
     List<String> named =
         OPENS.matcher(source).results().map(one -> one.group(1)).distinct().toList();
-    if (named.size() != 1 || !named.get(0).matches("[\\w./-]+") || source.contains("chdir(")) {
+    // With a second database, it is not known which of them the program writes to.
+    boolean allNamed =
+        OPENS.matcher(source).results().count()
+            == source.split("sqlite3\\.connect\\(", -1).length - 1;
+    if (!allNamed
+        || named.size() != 1
+        || !named.get(0).matches("[\\w./-]+")
+        || source.contains("chdir(")) {
       return Map.of();
     }
     String folder =

@@ -19,18 +19,33 @@ record DownloadMarks(Python python, String source, List<String> sure) {
   private static final String HUB_NAME = "\\w[\\w.-]*+/\\w[\\w.-]*+";
   private static final String LOADS =
       "\\b(?:from_pretrained|SentenceTransformer|snapshot_download|LLM)\\(\\s*+(?:\\w+ ?= ?)?";
+
+  /** If more is joined to the text, its closing quote is taken too, so that it is not a name. */
   private static final Pattern IN_CODE =
-      Pattern.compile("(?m)^[^#\\n]*?" + LOADS + "[\"']([^\"'\\n]*+)");
+      Pattern.compile("(?m)^[^#\\n]*?" + LOADS + "[\"']([^\"'\\n]*+(?:[\"'](?!\\s*+[,)]))?)");
+
   private static final Pattern IN_COMMAND =
       Pattern.compile(
           "(?:^| )(?:serve|--(?:pretrained[-_])?model(?:[-_](?:name[-_]or[-_]path|id|path))?)[ =](\\S++)");
 
-  private static final Pattern USES_HUB =
-      Pattern.compile("from_pretrained|(?:import|from) (?:transformers|diffusers|vllm|sglang)\\b");
+  /** Such as from_pretrained(args.model). */
+  private static final Pattern LOADS_OPTION =
+      Pattern.compile(LOADS + "\\w++\\.(?:pretrained_)?model\\w*+\\s*+[,)]");
+
+  /** What the commands of these servers import. */
+  private static final Pattern SERVES =
+      Pattern.compile("(?m)^from (?:vllm\\.(?:entrypoints|scripts)|sglang\\.(?:cli|srt))\\b");
+
+  /** With any of these, wandb may be offline, or report to the site's own server. */
+  private static final Pattern OWN_REPORTING =
+      Pattern.compile(
+          "(?i)proxy|offline|disabled|dryrun|WANDB_[MBDC]|\\b(mode|host|settings) ?=|\\*\\*\\w|dotenv"
+              + "|environ\\.update|wandb\\.setup");
 
   /** With any of these, the program may find its files in another place, or by another way. */
   private static final Pattern OWN_WAY =
-      Pattern.compile("(?i:proxy)|cache[-_](dir|folder)|download[-_]dir|HF_|_CACHE|chdir|dotenv");
+      Pattern.compile(
+          "(?i:proxy)|cache[-_](dir|folder)|(download|local)[-_]dir|HF_|_CACHE|chdir|dotenv");
 
   Map<String, String> find() {
     JobContext job = python.job();
@@ -43,7 +58,9 @@ record DownloadMarks(Python python, String source, List<String> sure) {
       return marks;
     }
     // A client may only pass such a name on to a server.
-    List<String> named = USES_HUB.matcher(source).find() ? names(IN_COMMAND, command) : List.of();
+    boolean loadsOption =
+        sure.stream().anyMatch(LOADS_OPTION.asPredicate()) || SERVES.matcher(source).find();
+    List<String> named = loadsOption ? names(IN_COMMAND, command) : List.of();
     // Which of the names in the code is the one that is sure to be loaded cannot be told.
     if (named.isEmpty() && sure.stream().anyMatch(Pattern.compile(LOADS + "\"").asPredicate())) {
       named = names(IN_CODE, source);
@@ -52,14 +69,13 @@ record DownloadMarks(Python python, String source, List<String> sure) {
         && !OWN_WAY.matcher(source).find()
         && job.environment().keySet().stream()
             .noneMatch(name -> name.matches("HF_ENDPOINT|.*MODELSCOPE.*"))
-        && named.stream().allMatch(this::isOnlyOnTheHub)) {
+        && named.stream().allMatch(this::isOnlyOnTheHub)
+        && !mayBeFolders(named, command)) {
       marks.put("uncached-model", offline ? "offline" : "unrouted");
     }
     if (sure.stream().anyMatch(text -> text.contains("wandb.init("))
-        && !Pattern.compile("(?i)proxy|offline|disabled|dryrun|WANDB_[MBD]|\\bmode ?=|\\*\\*\\w")
-            .matcher(source)
-            .find()
-        && Stream.of("WANDB_MODE", "WANDB_BASE_URL", "WANDB_DISABLED")
+        && !OWN_REPORTING.matcher(source).find()
+        && Stream.of("WANDB_MODE", "WANDB_BASE_URL", "WANDB_DISABLED", "WANDB_CONFIG_DIR")
             .allMatch(name -> job.variable(name).isEmpty())
         && Stream.of(job.cwd(), job.variable("HOME") + "/.config", job.variable("WANDB_DIR"))
             .noneMatch(folder -> job.root().has(folder + "/wandb/settings"))
@@ -71,6 +87,21 @@ record DownloadMarks(Python python, String source, List<String> sure) {
 
   private static List<String> names(Pattern pattern, String text) {
     return pattern.matcher(text).results().map(found -> found.group(1)).toList();
+  }
+
+  /** A program that names "out" elsewhere may make the folder out/final before it loads it. */
+  private boolean mayBeFolders(List<String> named, String command) {
+    for (String name : named) {
+      String top = name.split("/", -1)[0];
+      String folder = "(?:\\./)?" + Pattern.quote(top) + "(?![\\w.-])";
+      long uses =
+          Pattern.compile("[\"']" + folder).matcher(source).results().count()
+              + Pattern.compile("[ =]" + folder).matcher(" " + command).results().count();
+      if (uses > named.stream().filter(one -> one.startsWith(top + "/")).count()) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private boolean isOnlyOnTheHub(String name) {

@@ -27,7 +27,8 @@ public record RPackages(JobContext job, String home) {
 
   /** After one of these, R may find other packages or libraries than those that are seen here. */
   private static final Pattern OWN_SETUP =
-      Pattern.compile("(?m)^[^#\\n]*(libPaths|dyn\\.load|renv|packrat|install|R_LIBS|module\\()");
+      Pattern.compile(
+          "(?m)^[^#\\n]*(libPaths|dyn\\.load|renv|packrat|install|R_LIBS|(module|source)\\()");
 
   /** Empty if R's folder is not beside the program. */
   public static Optional<RPackages> of(String program, JobContext job) {
@@ -65,12 +66,14 @@ public record RPackages(JobContext job, String home) {
             .map(this::text)
             .orElse("");
     Map<String, String> found = new LinkedHashMap<>();
-    if (OWN_SETUP.matcher(script + "\n" + startupFiles()).find()) {
+    if (!job.variable("R_PROFILE_USER").isEmpty()
+        || OWN_SETUP.matcher(script + "\n" + startupFiles()).find()) {
       return found;
     }
     List<String> folders = folders();
     List<String> names = new ArrayList<>();
-    addNames(ATTACHED, script, names);
+    // From the first block or condition on, even a line that is not indented may not run.
+    addNames(ATTACHED, script.replaceAll("#.*", "").split("\\{|\\bif ?\\(", 2)[0], names);
     for (int at = 0; at < Math.min(names.size(), MOST_PACKAGES); at++) {
       String name = names.get(at);
       List<String> copies =

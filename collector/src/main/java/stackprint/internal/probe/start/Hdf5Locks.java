@@ -53,6 +53,15 @@ record Hdf5Locks(JobContext job) {
         : Optional.empty();
   }
 
+  /** Whether an argument names an HDF5 or netCDF file on a mount that has no flock. */
+  boolean isNeededBy(List<String> command) {
+    return command.stream()
+        .filter(word -> word.matches("(?i).*\\.(h5|hdf5?|he5|nc4)"))
+        .map(word -> Paths.parent(job.path(word.substring(word.indexOf('=') + 1))))
+        .flatMap(folder -> job.root().find(folder).stream())
+        .anyMatch(folder -> !new FileSystems(job).mayFlock(folder.path()));
+  }
+
   /** The releases that know BEST_EFFORT pass over Lustre's ENOSYS, but not over DVS's error 524. */
   private boolean insistsOnLocks(Library file, boolean lustre) {
     try {

@@ -33,6 +33,13 @@ record JavaRelease(JobContext job) {
     if (at == 0 || at == command.size() || !Paths.name(command.get(0)).equals("java")) {
       return Map.of();
     }
+    // After a main class, -jar is an argument of the program.
+    for (int word = 1; word < at; word++) {
+      if (!command.get(word).startsWith("-")
+          && !command.get(word - 1).matches("-cp|-classpath|-p|--[\\w-]+")) {
+        return Map.of();
+      }
+    }
     String has = new Compilers(job).fileOf(command.get(0)).flatMap(this::releaseOf).orElse(null);
     Entry jar = job.root().find(job.path(command.get(at))).orElse(null);
     try {

@@ -50,7 +50,7 @@ final class MpiStart {
   }
 
   /** Adds to the circumstances, and returns the settings that stand beside mpirun's options. */
-  Map<String, String> read(Libraries libraries, boolean inImage) {
+  Map<String, String> read(Libraries libraries, List<String> words, boolean inImage) {
     String library = libraries.find(Software.OPENMPI).map(Component::path).orElse(null);
     OpenMpiSetup linked = library == null ? null : OpenMpiSetup.of(job, library);
     if (linked != null) {
@@ -59,7 +59,9 @@ final class MpiStart {
     if (library != null) {
       OpenMpiModules modules = new OpenMpiModules(job, library);
       modules.absentComponent().ifPresent(name -> options.put("absent-component", name));
-      circumstances.add(Circumstance.OPEN_MPI_AWAITS_PMIX, modules.awaitsPmix());
+      // A program may answer these before it calls MPI_Init.
+      boolean asksOnly = words.stream().anyMatch(word -> word.matches("--?(version|help)|-[hV]"));
+      circumstances.add(Circumstance.OPEN_MPI_AWAITS_PMIX, !asksOnly && modules.awaitsPmix());
       if (modules.lacksPsm2()) {
         options.put("lacks-psm2", "yes");
       }

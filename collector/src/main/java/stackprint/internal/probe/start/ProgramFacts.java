@@ -31,6 +31,9 @@ record ProgramFacts(
       new Hdf5Locks(job)
           .refusedBy(executable, files, task.words())
           .ifPresent(system -> facts.put("no-flock", system));
+      if (facts.containsKey("no-flock") && new Hdf5Locks(job).isNeededBy(task.words())) {
+        facts.put("hdf5-file", "yes");
+      }
     }
     if (circumstances.found().contains(Circumstance.OPENMP_PROGRAM) && links.setsThreads()) {
       facts.put("sets-threads", "yes");

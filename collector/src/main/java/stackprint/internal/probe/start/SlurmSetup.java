@@ -58,10 +58,22 @@ record SlurmSetup(JobContext job) {
   List<List<String>> spankPlugins() {
     String named = setting("PlugStackConfig");
     return file().stream()
+        .filter(conf -> !mayIncludeSetting(conf, "PlugStackConfig"))
         .map(conf -> named.startsWith("/") ? named : Paths.parent(conf) + "/plugstack.conf")
         .flatMap(this::lines)
         .flatMap(line -> line.get(0).equals("include") ? included(line.get(1)) : Stream.of(line))
         .toList();
+  }
+
+  private boolean mayIncludeSetting(String conf, String key) {
+    return lines(conf)
+        .filter(line -> line.get(0).equalsIgnoreCase("include"))
+        .map(line -> line.get(1))
+        .map(file -> file.startsWith("/") ? file : Paths.parent(conf) + "/" + file)
+        .anyMatch(
+            file ->
+                !job.root().has(file)
+                    || job.root().match(file, "(?i)^\\s*(" + key + "|include)\\b").isPresent());
   }
 
   private Stream<List<String>> included(String pattern) {

@@ -109,7 +109,7 @@ public final class StartReader {
       options.putAll(new SrunRequest(job, command.ownWords()).read());
     }
     MpiStart mpi = new MpiStart(job, command, circumstances);
-    options.putAll(mpi.read(libraries, inImage));
+    options.putAll(mpi.read(libraries, task.words(), inImage));
     mpi.addOfSrun(task.srun().orElse(command));
     options.putAll(task.facts());
     boolean hasPool = code.keySet().stream().anyMatch(mark -> mark.matches(".*pool|ray-for-node"));
