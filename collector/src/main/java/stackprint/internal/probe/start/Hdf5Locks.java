@@ -24,15 +24,16 @@ record Hdf5Locks(JobContext job) {
 
   /** For ranks that may share a file, whichever release of HDF5 they have. */
   boolean areRefusedToRanks(@Nullable Library executable, Set<String> readers) {
-    boolean locks =
+    boolean ofHdf5 =
         readers.contains("h5py")
             || readers.contains("netCDF4")
             || (executable != null
                 && Stream.of("libhdf5", "libnetcdf", "libpnetcdf").anyMatch(executable::needs));
-    return locks
-        && job.variable(SWITCH).isEmpty()
-        && job.variable("ROMIO_HINTS").isEmpty()
-        && !new FileSystems(job).mayLock(folder());
+    return job.variable("ROMIO_HINTS").isEmpty()
+        && !new FileSystems(job).mayLock(folder())
+        && (ofHdf5
+            ? job.variable(SWITCH).isEmpty()
+            : executable != null && new ProgramLinks(executable, List.of()).writesByMpiIo());
   }
 
   /** The name of the file system, if an HDF5 among the files would fail to lock in it. */
@@ -50,6 +51,15 @@ record Hdf5Locks(JobContext job) {
     return fails && command.stream().noneMatch(this::setsSwitch)
         ? Optional.of(lustre ? "Lustre" : "DVS")
         : Optional.empty();
+  }
+
+  /** Whether an argument names an HDF5 or netCDF file on a mount that has no flock. */
+  boolean isNeededBy(List<String> command) {
+    return command.stream()
+        .filter(word -> word.matches("(?i).*\\.(h5|hdf5?|he5|nc4)"))
+        .map(word -> Paths.parent(job.path(word.substring(word.indexOf('=') + 1))))
+        .flatMap(folder -> job.root().find(folder).stream())
+        .anyMatch(folder -> !new FileSystems(job).mayFlock(folder.path()));
   }
 
   /** The releases that know BEST_EFFORT pass over Lustre's ENOSYS, but not over DVS's error 524. */
