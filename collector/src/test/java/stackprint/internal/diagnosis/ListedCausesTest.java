@@ -68,6 +68,13 @@ class ListedCausesTest {
   }
 
   @Test
+  void aCountOfOneTakesTheSingular() {
+    String job = "launcher=mpirun is:STRICT_OPEN_MPI --processes=12 batch=1x";
+    assertThat(findings(job + 1, "rank-count-wrong")).anyMatch(text -> text.contains("1 slot."));
+    assertThat(findings(job + 4, "rank-count-wrong")).anyMatch(text -> text.contains("4 slots."));
+  }
+
+  @Test
   void aNumberMayHaveMoreDigitsThanAVersion() {
     assertThat(findings("cpus=4 $OMP_NUM_THREADS=10000000000", "cpus-too-few")).hasSize(1);
   }

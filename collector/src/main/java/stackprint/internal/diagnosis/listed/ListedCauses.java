@@ -117,15 +117,19 @@ public record ListedCauses(String rule) implements IdentityRule {
     return true;
   }
 
-  /** The text, with each {fact} replaced by its value. */
+  /** The text, with each {fact} replaced by its value, and each {fact|noun} by a count. */
   static String filled(String text, JobFacts facts) {
     StringBuilder filled = new StringBuilder();
     int end = 0;
     for (int start = text.indexOf('{'); start >= 0; start = text.indexOf('{', end)) {
       filled.append(text, end, start);
       end = text.indexOf('}', start) + 1;
-      filled.append(
-          Objects.requireNonNullElse(facts.get(text.substring(start + 1, end - 1)), "unknown"));
+      String[] parts = text.substring(start + 1, end - 1).split("\\|", 2);
+      String value = Objects.requireNonNullElse(facts.get(parts[0]), "unknown");
+      filled.append(value);
+      if (parts.length > 1) {
+        filled.append(' ').append(parts[1]).append(value.equals("1") ? "" : "s");
+      }
     }
     return filled.append(text, end, text.length()).toString();
   }
