@@ -16,18 +16,28 @@ import stackprint.internal.probe.settings.JobContext;
  */
 record DatabaseMarks(JobContext job, String source, List<String> sure) {
   private static final Pattern OPENS =
-      Pattern.compile("sqlite3\\.connect\\([\"']([^\"'\\n]*+)[\"'][,)]");
+      Pattern.compile("(?:sqlite3\\.connect\\([\"']|[\"']sqlite:///)([^\"'\\n]*+)[\"']\\s*+[,)]");
+
+  private static final Pattern MAY_OPEN = Pattern.compile("sqlite3\\.connect\\(|sqlite:///");
+
+  /** Optuna writes to its storage as soon as it makes a study. */
+  private static final Pattern MAKES_STUDY =
+      Pattern.compile("\\bcreate_study\\(.*\\bstorage ?= ?\"");
 
   Map<String, String> find() {
-    if (sure.stream().noneMatch(text -> text.contains("sqlite3.connect(\""))) {
+    boolean study =
+        sure.stream().anyMatch(MAKES_STUDY.asPredicate())
+            && Pattern.compile("(?m)^[^#\\n]*\\bstorage ?= ?[\"']sqlite:///")
+                .matcher(source)
+                .find();
+    if (!study && sure.stream().noneMatch(text -> text.contains("sqlite3.connect(\""))) {
       return Map.of();
     }
     List<String> named =
         OPENS.matcher(source).results().map(one -> one.group(1)).distinct().toList();
     // With a second database, it is not known which of them the program writes to.
     boolean allNamed =
-        OPENS.matcher(source).results().count()
-            == source.split("sqlite3\\.connect\\(", -1).length - 1;
+        OPENS.matcher(source).results().count() == MAY_OPEN.matcher(source).results().count();
     if (!allNamed
         || named.size() != 1
         || !named.get(0).matches("[\\w./-]+")
@@ -40,14 +50,17 @@ record DatabaseMarks(JobContext job, String source, List<String> sure) {
     if (!mounts.mayLock(folder)) {
       return Map.of("database-locks", "none");
     }
+    // Each task of an array may work in a folder of its own, such as run_3.
+    String task = job.variable("SLURM_ARRAY_TASK_ID");
     boolean hasPeers =
-        !job.variable("SLURM_ARRAY_TASK_ID").isEmpty()
+        (!task.isEmpty() && !folder.matches(".*\\D0*" + Pattern.quote(task) + "(/.*)?"))
             || !job.variable("SLURM_STEP_NUM_NODES").matches("1?");
     return hasPeers
             && mounts.locksOnlyLocally(folder)
-            && Pattern.compile("(?i)\\binsert\\s+(or\\s+\\w+\\s+)?into\\b|\\.commit\\(")
-                .matcher(source)
-                .find()
+            && (study
+                || Pattern.compile("(?i)\\binsert\\s+(or\\s+\\w+\\s+)?into\\b|\\.commit\\(")
+                    .matcher(source)
+                    .find())
         ? Map.of("database-locks", "local")
         : Map.of();
   }

@@ -17,6 +17,20 @@ import stackprint.internal.probe.settings.JobContext;
  */
 record DownloadMarks(Python python, String source, List<String> sure) {
   private static final String HUB_NAME = "\\w[\\w.-]*+/\\w[\\w.-]*+";
+
+  /** The Hub's oldest models need no owner. Any other single word is more likely a folder. */
+  private static final String OLD_MODEL =
+      "(distil)?bert-(base|large)-(multilingual-|german-)?((un)?cased|chinese)|distilgpt2"
+          + "|gpt2(-(medium|large|xl))?|(distil|xlm-)?roberta-(base|large)|camembert-base"
+          + "|t5-(small|base|large|3b|11b)|albert-(base|x{0,2}large)-v[12]|xlnet-(base|large)-cased";
+
+  /** SentenceTransformer puts its own name as the owner before these. */
+  private static final String SENTENCE_MODEL = "(all|paraphrase|multi-qa)-[\\w-]+-v\\d";
+
+  /** Other packages, such as PaddleNLP, have the same names and their own caches. */
+  private static final Pattern USES_TRANSFORMERS =
+      Pattern.compile("(?m)^(from|import) (sentence_)?transformers\\b");
+
   private static final String LOADS =
       "\\b(?:from_pretrained|SentenceTransformer|snapshot_download|LLM)\\(\\s*+(?:\\w+ ?= ?)?";
 
@@ -97,7 +111,7 @@ record DownloadMarks(Python python, String source, List<String> sure) {
       long uses =
           Pattern.compile("[\"']" + folder).matcher(source).results().count()
               + Pattern.compile("[ =]" + folder).matcher(" " + command).results().count();
-      if (uses > named.stream().filter(one -> one.startsWith(top + "/")).count()) {
+      if (uses > named.stream().filter(one -> (one + "/").startsWith(top + "/")).count()) {
         return true;
       }
     }
@@ -106,7 +120,11 @@ record DownloadMarks(Python python, String source, List<String> sure) {
 
   private boolean isOnlyOnTheHub(String name) {
     JobContext job = python.job();
-    if (!name.matches(HUB_NAME) || !job.root().isMissing(job.path(name.split("/", -1)[0]))) {
+    boolean ownerless =
+        (name.matches(OLD_MODEL) || name.matches(SENTENCE_MODEL))
+            && USES_TRANSFORMERS.matcher(source).find();
+    if (!(ownerless || name.matches(HUB_NAME))
+        || !job.root().isMissing(job.path(name.split("/", -1)[0]))) {
       return false;
     }
     List<String> caches = new ArrayList<>();
@@ -123,16 +141,23 @@ record DownloadMarks(Python python, String source, List<String> sure) {
     String home = job.environment().getOrDefault("HF_HOME", cache + "/huggingface");
     caches.addAll(List.of(home + "/hub", home + "/diffusers"));
     // Older releases keep files in these, under names that are hashes.
-    return Stream.of(home + "/transformers", cache + "/torch/sentence_transformers")
+    return Stream.of(
+                home + "/transformers",
+                cache + "/torch/transformers",
+                cache + "/torch/sentence_transformers")
             .allMatch(job.root()::isMissing)
         && caches.stream()
             .filter(folder -> !folder.isEmpty())
-            .allMatch(
-                folder ->
-                    folder.startsWith("/")
-                        && Stream.of("/models--", "/datasets--")
-                            .allMatch(
-                                kind ->
-                                    job.root().isMissing(folder + kind + name.replace("/", "--"))));
+            .allMatch(folder -> folder.startsWith("/") && !mayHold(folder, name));
+  }
+
+  /** A model that is named without its owner may be kept with it, or under a hash. */
+  private boolean mayHold(String cache, String name) {
+    String kept = "--" + name.replace("/", "--");
+    return Stream.of("/models", "/datasets")
+            .anyMatch(kind -> !python.root().isMissing(cache + kind + kept))
+        || (!name.contains("/")
+            && python.names(cache).stream()
+                .anyMatch(one -> one.endsWith(name) || one.matches("\\p{XDigit}{64}.*")));
   }
 }

@@ -62,6 +62,11 @@ final class Imports {
       this.folder = folder;
       this.installed = installed;
     }
+
+    /** Whether all the files that it always imports were read. */
+    boolean isReadWhole() {
+      return !opaque;
+    }
   }
 
   private final Python python;

@@ -171,6 +171,10 @@ final class LaunchMarks {
                 .filter(module -> module.direct && (module.installed || module.folder == null))
                 .allMatch(module -> PICK_NO_GPU.contains(module.name));
     List<String> sure = program.all();
+    // A file that was not read may choose a back end that needs no display.
+    if (commandsPackage().filter(Imports.Module::isReadWhole).isPresent()) {
+      marks.putAll(new WindowMarks(python, statements, sure).find());
+    }
     marks.putAll(new DeviceMarks(statements, sure).find(seenWhole));
     addFrameworkAlone();
     addRendezvous(sure);

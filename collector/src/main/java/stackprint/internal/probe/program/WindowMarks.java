@@ -53,6 +53,9 @@ record WindowMarks(Python python, List<String> statements, List<String> sure) {
 
   private boolean opensWindow() {
     return has(sure, "\\bcv2\\.imshow\\(|\\bTk\\(\\)")
+        || (has(sure, "\\bQApplication\\((sys\\.argv|\\[])?\\)")
+            && !has(statements, "\"(QT_QPA_PLATFORM|offscreen|minimal)\"")
+            && python.arguments().stream().noneMatch(word -> word.matches("--?platform.*")))
         || (has(sure, MAKES_FIGURE)
             && !has(statements, "\"[Aa]gg\"|switch_backend\\(")
             && (has(sure, "\\b(matplotlib|mpl)\\.use\\(\"" + WINDOW + "\"\\)")
