@@ -75,6 +75,21 @@ class ListedCausesTest {
   }
 
   @Test
+  void newPtxMattersOnlyWhereTheDriverMustCompileIt() {
+    String job = "gpu=NVIDIA_A100 driver=535.104.05 --gpu-code=sm_70,compute_70 --ptx-cuda=12.4";
+    assertThat(findings(job, "hardware-unsupported")).hasSize(1);
+    for (String healthy :
+        List.of(
+            "--gpu-code=sm_80,compute_80",
+            "other-gpu=Tesla_V100",
+            "other-gpu=NVIDIA_Z1",
+            "--share-without-gpu=part",
+            "driver=700.1 --ptx-cuda=13.9")) {
+      assertThat(findings(job + " " + healthy, "hardware-unsupported")).as(healthy).isEmpty();
+    }
+  }
+
+  @Test
   void aNumberMayHaveMoreDigitsThanAVersion() {
     assertThat(findings("cpus=4 $OMP_NUM_THREADS=10000000000", "cpus-too-few")).hasSize(1);
   }

@@ -188,6 +188,25 @@ class StartNeedsTest {
           sqlite3.connect('/local/a.db').commit() | SLURM_ARRAY_TASK_ID=1 | database-locks | local
           sqlite3.connect('/local/a.db').commit() | A=1 | database-locks |
           sqlite3.connect('/local/a.db')          | SLURM_ARRAY_TASK_ID=1 | database-locks |
+          import transformers~M.from_pretrained('gpt2')~T.from_pretrained('gpt2') | A=1 | uncached-model | unrouted
+          import transformers~M.from_pretrained('t5-base') | A=1 | uncached-model |
+          import transformers~M.from_pretrained('checkpoint-500') | A=1 | uncached-model |
+          import transformers~m.save('gpt2')~M.from_pretrained('gpt2') | A=1 | uncached-model |
+          import transformers~M.from_pretrained('gpt2') | TRANSFORMERS_CACHE=/hashed | uncached-model |
+          import paddlenlp~M.from_pretrained('gpt2') | A=1 | uncached-model |
+          import sentence_transformers~SentenceTransformer('all-MiniLM-L6-v2') | A=1 | uncached-model | unrouted
+          QApplication(sys.argv)                  | A=1 | needs-display | yes
+          QApplication(sys.argv)                  | QT_QPA_PLATFORM=offscreen | needs-display |
+          QApplication(['a', '-platform', kind])  | A=1 | needs-display |
+          os.environ['QT_QPA_PLATFORM'] = kind~QApplication([]) | A=1 | needs-display |
+          create_study(storage='sqlite:////none/a.db') | A=1 | database-locks | none
+          create_study(storage='sqlite:////proj/a.db') | A=1 | database-locks |
+          create_study(storage='sqlite:///:memory:') | PWD=/none | database-locks |
+          create_study(storage='mysql://a/b') # storage='sqlite:////none/a.db') | A=1 | database-locks |
+          create_study(storage='sqlite:////local/a.db') | SLURM_ARRAY_TASK_ID=1 | database-locks | local
+          create_study(storage='sqlite:////local/a.db') | A=1 | database-locks |
+          create_study(storage=f'sqlite:////local/{n}.db') | SLURM_ARRAY_TASK_ID=1 | database-locks |
+          create_study(storage='sqlite:////local/run_1/a.db') | SLURM_ARRAY_TASK_ID=1 | database-locks |
           if a:~ jax.distributed.initialize()     | A=1 | jax-may-initialize | yes
           jax.distributed.initialize(**given)     | A=1 | jax-may-initialize |
           def f():~ mp.Manager()                  | A=1 | may-start-manager | yes
@@ -197,6 +216,9 @@ class StartNeedsTest {
   void aPythonProgramNeedsMoreThanItsPackages(
       String code, String variables, String mark, String value) {
     node.folder("/home/ada/.cache/huggingface/hub/models--org--old")
+        .folder("/home/ada/.cache/huggingface/hub/models--google-t5--t5-base")
+        .folder("/local/run_1")
+        .write("/hashed/" + "a".repeat(64) + ".json", "")
         .write("/proj/a.py", code.replace('~', '\n'));
     assertThat(start("python3.12 /proj/a.py", variables).code().get(mark)).isEqualTo(value);
   }
@@ -247,6 +269,44 @@ class StartNeedsTest {
   void rCountsTheWholeNode(String code, String pool) {
     node.write("/proj/a.R", code.replace('~', '\n'));
     assertThat(start("Rscript /proj/a.R", "A=1").code().get("pool")).isEqualTo(pool);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          def main():~ plt.figure()                        | true
+          mpl.use('Agg')~def main():~ plt.figure()         | false
+          def main():~ if a:~  plt.figure()                | false
+          def main():~ pass~def report():~ plt.figure()    | false
+          """)
+  void anInstalledCommandMayOpenAWindow(String code, boolean opens) {
+    node.write(SITE + "matplotlib-2.2.2.dist-info/METADATA", "Name: matplotlib")
+        .write(SITE + "matplotlib/mpl-data/matplotlibrc", "backend : Qt5Agg")
+        .write(SITE + "tool/__init__.py", "")
+        .write(SITE + "tool/cli.py", code.replace('~', '\n'))
+        .write("/usr/bin/tool", "from tool.cli import main\nsys.exit(main())");
+    Map<String, String> marks = start("python3.12 /usr/bin/tool", "A=1").code();
+    assertThat(marks.containsKey("needs-display")).isEqualTo(opens);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "/proj/run.sh a, not-executable",
+    "bash /proj/run.sh,",
+    "sbatch /proj/run.sh,",
+    "chmod +x /proj/*.sh~/proj/run.sh,",
+    "/proj/run.sh || bash /proj/run.sh,",
+    "[ -x /proj/run.sh ] && /proj/run.sh,"
+  })
+  void aFileMustBeExecutableOnlyIfTheJobStartsIt(String script, String obstacle) {
+    node.write("/proj/run.sh", "#!/bin/sh\ndate")
+        .write(
+            "/var/spool/slurmd/job00007/slurm_script",
+            ("#!/bin/bash~" + script).replace('~', '\n'));
+    assertThat(start("/proj/run.sh", "A=1").options().get("unstartable")).isEqualTo(obstacle);
   }
 
   @Test

@@ -9,7 +9,7 @@ import stackprint.internal.model.stack.Software;
 import stackprint.internal.model.value.Version;
 
 /** Which drivers and GPUs each CUDA release works with. */
-final class Cuda {
+public final class Cuda {
   private static final List<Table.Row> RELEASES = Table.read(Cuda.class, "cuda-drivers.tsv");
 
   private Cuda() {}
@@ -35,6 +35,12 @@ final class Cuda {
       }
     }
     return Optional.ofNullable(newest);
+  }
+
+  /** The same, but none for the table's last release, since the driver may be a later one. */
+  public static Optional<Version> surelyNewest(NodeGroup node) {
+    String last = RELEASES.get(RELEASES.size() - 1).get("cuda");
+    return supported(node).filter(release -> release.before(last));
   }
 
   static Optional<Version> driver(NodeGroup node) {

@@ -96,17 +96,15 @@ public final class NoGpuCode implements NodeRule {
       NodeGroup node, Component build, String device, Version capability) {
     List<String> code = build.built().gpuCode();
     int target = capability.major() * 10 + capability.minor();
-    for (String name : code) {
-      if (name.startsWith("sm_") && number(name) / 10 == target / 10 && number(name) <= target) {
-        return Optional.empty();
-      }
+    if (hasMachineCode(code, capability)) {
+      return Optional.empty();
     }
     Optional<Integer> ahead =
         Cuda.of(build).flatMap(cuda -> Cuda.supported(node).map(cuda::compareNumbers));
     String lacks = Words.named(build) + " has no machine code for the " + device;
     String fix = "use a build that includes sm_" + target;
     Fault fault;
-    if (code.stream().noneMatch(name -> name.startsWith("compute_") && number(name) <= target)) {
+    if (!hasPtx(code, capability)) {
       fault = Fault.error(lacks + ", and no PTX to compile for it. No kernel will launch.", fix);
     } else if (ahead.orElse(0) > 0) {
       String outcome = ", and the driver is too old to compile its PTX. No kernel will launch.";
@@ -115,6 +113,20 @@ public final class NoGpuCode implements NodeRule {
       fault = Fault.note(lacks + ", so the driver compiles its PTX at first use.", fix);
     }
     return Optional.of(fault.because("It holds " + Words.and(code) + "."));
+  }
+
+  /** Machine code runs only on GPUs of its own major capability. */
+  public static boolean hasMachineCode(List<String> code, Version capability) {
+    int target = capability.major() * 10 + capability.minor();
+    return code.stream()
+        .filter(name -> name.startsWith("sm_"))
+        .anyMatch(name -> number(name) / 10 == target / 10 && number(name) <= target);
+  }
+
+  /** Whether there is PTX that a driver can compile for such a GPU. */
+  public static boolean hasPtx(List<String> code, Version capability) {
+    int target = capability.major() * 10 + capability.minor();
+    return code.stream().anyMatch(name -> name.startsWith("compute_") && number(name) <= target);
   }
 
   private static int number(String name) {

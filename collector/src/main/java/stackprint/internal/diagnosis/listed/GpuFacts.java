@@ -10,6 +10,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import stackprint.internal.diagnosis.gpu.Cuda;
 import stackprint.internal.diagnosis.gpu.NoGpuCode;
 import stackprint.internal.diagnosis.rule.NodeGroup;
 import stackprint.internal.model.hardware.Gpu;
@@ -54,14 +55,9 @@ record GpuFacts(NodeGroup node, JobFacts facts) {
               .filter(model -> model.matches(INTEGRATED) && node.jobGpus().models().size() > 1)
               .findFirst()
               .orElse(null);
-      // Which GPUs a mask leaves is not known, so the job must see them all.
-      case "mixed-gpus" ->
-          node.jobGpus().models().size() > 1
-                  && facts.number("gpus-seen") == gpus.size()
-                  && gpus.stream()
-                      .allMatch(gpu -> gpu.model() != null && gpu.vendor().equals("nvidia"))
-              ? String.join(" and ", node.jobGpus().models())
-              : null;
+      case "mixed-gpus" -> mixedModels(gpus);
+      case "code-for-gpu" -> codeFor(gpus);
+      case "driver-cuda" -> text(Cuda.surelyNewest(node), null);
       case "first-cuda" -> firstCuda();
       case "given-no-gpu" -> yes(isGivenNoGpu());
       case "node-has-no-gpu" -> yes(node.jobGpus().nodeHasNone());
@@ -107,6 +103,15 @@ record GpuFacts(NodeGroup node, JobFacts facts) {
     };
   }
 
+  /** Which GPUs a mask leaves is not known, so the job must see them all. */
+  private @Nullable String mixedModels(List<Gpu> gpus) {
+    return node.jobGpus().models().size() > 1
+            && facts.number("gpus-seen") == gpus.size()
+            && gpus.stream().allMatch(gpu -> gpu.model() != null && gpu.vendor().equals("nvidia"))
+        ? String.join(" and ", node.jobGpus().models())
+        : null;
+  }
+
   /** srun and mpirun do not set LOCAL_RANK, so a script with a default for it takes GPU 0. */
   private boolean picksGpuByLocalRank() {
     return facts.get("code:device-by-local-rank") != null
@@ -132,6 +137,20 @@ record GpuFacts(NodeGroup node, JobFacts facts) {
       return "PyTorch";
     }
     return node.usage().jaxStartsCuda() && facts.get("code:sets-gpu-use") == null ? "JAX" : null;
+  }
+
+  /** The best that the program's own file has for any of the GPUs: machine, ptx or none. */
+  private @Nullable String codeFor(List<Gpu> gpus) {
+    String listed = facts.get("--gpu-code");
+    List<Version> kinds = gpus.stream().flatMap(gpu -> NoGpuCode.capability(gpu).stream()).toList();
+    if (listed == null || gpus.isEmpty() || kinds.size() < gpus.size()) {
+      return null;
+    }
+    List<String> code = List.of(listed.split(", ?"));
+    if (kinds.stream().anyMatch(kind -> NoGpuCode.hasMachineCode(code, kind))) {
+      return "machine";
+    }
+    return kinds.stream().anyMatch(kind -> NoGpuCode.hasPtx(code, kind)) ? "ptx" : "none";
   }
 
   /** The first release of CUDA whose compiler knows the job's GPUs. */

@@ -1,9 +1,8 @@
 package stackprint.internal.probe.elf;
 
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
-import java.util.Set;
-import java.util.TreeSet;
 import stackprint.internal.probe.files.Bytes;
 import stackprint.internal.probe.files.Unreadable;
 
@@ -16,7 +15,15 @@ public final class Fatbin {
   /** There is a container for each source file, and nearly all have the same targets. */
   private static final int CONTAINERS = 8;
 
+  private static final int MOST_CONTAINERS = 256;
   private static final int MOST_ENTRIES = 128;
+
+  /**
+   * The code of one source file for one target.
+   *
+   * @param major with {@code minor}, the version of the code's format, such as PTX 7.8
+   */
+  public record Entry(boolean ptx, long target, int major, int minor, long size) {}
 
   private Fatbin() {}
 
@@ -26,20 +33,39 @@ public final class Fatbin {
 
   /** Such as sm_90 and compute_90. Empty if there is none, or if the list may be incomplete. */
   public static List<String> targets(ElfFile elf) throws Unreadable {
-    Set<Long> machineCode = new TreeSet<>();
-    Set<Long> ptx = new TreeSet<>();
+    return targets(entries(elf, false));
+  }
+
+  /** The targets of some entries, with machine code first. */
+  public static List<String> targets(List<Entry> entries) {
+    return entries.stream()
+        .sorted(Comparator.comparing(Entry::ptx).thenComparing(Entry::target))
+        .map(entry -> (entry.ptx() ? "compute_" : "sm_") + entry.target())
+        .distinct()
+        .toList();
+  }
+
+  /**
+   * All the file's code, or none if there is too much to read. A program may have static libraries
+   * whose containers each serve one kind of GPU, so the first few do not stand for the rest.
+   */
+  public static List<Entry> allEntries(ElfFile elf) throws Unreadable {
+    return entries(elf, true);
+  }
+
+  private static List<Entry> entries(ElfFile elf, boolean all) throws Unreadable {
+    List<Entry> entries = new ArrayList<>();
+    List<Entry> apart = new ArrayList<>();
     // A file that was device-linked, as NCCL is, keeps its PTX apart, for the driver to link.
     boolean whole =
-        read(elf, ".nv_fatbin", CONTAINERS, machineCode, ptx)
-            && read(elf, "__nv_relfatbin", 1, new TreeSet<>(), ptx);
-    List<String> targets = new ArrayList<>();
-    machineCode.forEach(number -> targets.add("sm_" + number));
-    ptx.forEach(number -> targets.add("compute_" + number));
-    return whole ? targets : List.of();
+        read(elf, ".nv_fatbin", all ? MOST_CONTAINERS : CONTAINERS, all, entries)
+            && read(elf, "__nv_relfatbin", 1, false, apart);
+    apart.stream().filter(Entry::ptx).forEach(entries::add);
+    return whole ? entries : List.of();
   }
 
   private static boolean read(
-      ElfFile elf, String name, int containers, Set<Long> machineCode, Set<Long> ptx)
+      ElfFile elf, String name, int containers, boolean toTheEnd, List<Entry> found)
       throws Unreadable {
     ElfFile.Span section = elf.section(name).orElse(new ElfFile.Span(0, 0));
     Bytes bytes = elf.bytes();
@@ -54,12 +80,18 @@ public final class Fatbin {
         if (entries == MOST_ENTRIES) {
           return false;
         } else if (kind == PTX || kind == CUBIN) {
-          (kind == PTX ? ptx : machineCode).add(bytes.u32(entry + 28));
+          found.add(
+              new Entry(
+                  kind == PTX,
+                  bytes.u32(entry + 28),
+                  bytes.u16(entry + 26),
+                  bytes.u16(entry + 24),
+                  bytes.u64(entry + 8)));
         }
         entry += bytes.u32(entry + 4) + bytes.u64(entry + 8);
       }
       at = (at + 7) & ~7L;
     }
-    return true;
+    return !toTheEnd || at + 16 > end;
   }
 }

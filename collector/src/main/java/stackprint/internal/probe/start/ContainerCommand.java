@@ -14,7 +14,7 @@ import stackprint.internal.probe.settings.JobContext;
  * @param options the runtime's own, with their values
  * @param inner what runs in the container
  */
-record ContainerCommand(String runtime, List<String> options, List<String> inner) {
+record ContainerCommand(String runtime, List<String> options, String image, List<String> inner) {
   private static final String TAKES_VALUE =
       "-[a-zA-Z]*[BHSWo]|--(bind|mount|home|scratch|workdir|overlay|env|env-file|pwd|cwd|app|dns"
           + "|hostname|network|network-args|security|fusemount|add-caps|drop-caps|no-mount|cpus"
@@ -40,7 +40,10 @@ record ContainerCommand(String runtime, List<String> options, List<String> inner
         ? Optional.empty()
         : Optional.of(
             new ContainerCommand(
-                words.get(0), words.subList(first, at), words.subList(at + 1, words.size())));
+                words.get(0),
+                words.subList(first, at),
+                words.get(at),
+                words.subList(at + 1, words.size())));
   }
 
   /**

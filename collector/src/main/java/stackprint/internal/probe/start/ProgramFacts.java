@@ -26,6 +26,7 @@ record ProgramFacts(
     Map<String, String> facts = new HashMap<>();
     ProgramLinks links = new ProgramLinks(executable, files);
     addOfProgram(links);
+    facts.putAll(new ProgramKernels(executable).read());
     links.blacs().ifPresent(kind -> facts.put("blacs", kind));
     if (!inImage) {
       new Hdf5Locks(job)

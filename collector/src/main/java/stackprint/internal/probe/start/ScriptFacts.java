@@ -1,12 +1,16 @@
 package stackprint.internal.probe.start;
 
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import stackprint.internal.model.stack.Circumstance;
 import stackprint.internal.model.value.Paths;
 import stackprint.internal.probe.settings.JobContext;
+import stackprint.internal.script.Command;
+import stackprint.internal.script.Script;
 
 /** What the job's batch script, or a script that the command names, shows about the launch. */
 final class ScriptFacts {
@@ -40,7 +44,29 @@ final class ScriptFacts {
         .or(() -> batch)
         .flatMap(one -> one.ignoredRequest(next))
         .ifPresent(option -> facts.put("late-directive", option));
+    if (batch.filter(this::startsUnexecutableFile).isPresent()) {
+      facts.put("unstartable", "not-executable");
+    }
     return facts;
+  }
+
+  /**
+   * A user may check a file that the job gives to an interpreter, or to sbatch, which need no
+   * execute bit. So the batch script must start the file itself.
+   */
+  private boolean startsUnexecutableFile(BatchScript batch) {
+    String word = task.words().get(0);
+    Script script = batch.script();
+    if (!word.contains("/")
+        || !task.seesTheseFiles()
+        || new ProgramFile(job, word).obstacle().filter("not-executable"::equals).isEmpty()
+        || script.mentions("\\b(chmod|setfacl|install|make|cp|mv|rsync|tar)\\b")) {
+      return false;
+    }
+    List<Command> commands = script.commands();
+    return IntStream.range(0, commands.size())
+        .filter(at -> commands.get(at).certain() && !script.hasFallback(at))
+        .anyMatch(at -> commands.get(at).words().indexOf(word) == 0);
   }
 
   private void addOfScripts(Optional<BatchScript> batch, Optional<BatchScript> named) {

@@ -99,6 +99,10 @@ public final class StartReader {
       options.putAll(new JavaRelease(job).read(task.words()));
       options.putAll(new OrcaInput(job).read(task.words()));
       options.putAll(new SharedFolders(job).read(libraries, readers));
+      command
+          .container()
+          .filter(container -> task.seesTheseFiles())
+          .ifPresent(container -> options.putAll(new ContainerPaths(job, container).read()));
     }
     if (executable != null) {
       options.putAll(

@@ -26,6 +26,7 @@ public final class TaskCommand {
   private @Nullable PlannedStep step;
   private @Nullable String otherLauncher;
   private boolean throughShell;
+  private boolean throughScript;
   private boolean rebound;
   private int listedCpus;
   private final Map<String, String> facts = new HashMap<>();
@@ -75,6 +76,14 @@ public final class TaskCommand {
   /** The launcher that was taken off, if the number and places of its ranks are not known. */
   Optional<String> otherLauncher() {
     return Optional.ofNullable(otherLauncher);
+  }
+
+  /**
+   * Whether the command is to find the files as they are here and now. A login node has other files
+   * than a job's node, and a wrapper script may make some.
+   */
+  boolean seesTheseFiles() {
+    return !outer.variable("SLURM_PROCID").isEmpty() && otherLauncher == null && !throughScript;
   }
 
   /** The whole command, with nothing taken off. */
@@ -138,6 +147,7 @@ public final class TaskCommand {
       return false;
     }
     throughShell = true;
+    throughScript = true;
     return true;
   }
 

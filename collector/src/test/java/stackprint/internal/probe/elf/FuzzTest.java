@@ -91,6 +91,7 @@ class FuzzTest {
     symbols.text("ompi_version_string");
     ReturnedConstants.of(elf, symbols, "ncclGetVersion").dotted();
     Fatbin.targets(elf);
+    Fatbin.allEntries(elf);
     Rodata rodata = new Rodata(elf);
     rodata.match("NCCL version ", "\\d+");
     rodata.bare("[\\d.]+");
