@@ -68,6 +68,28 @@ class ListedCausesTest {
   }
 
   @Test
+  void aCountOfOneTakesTheSingular() {
+    String job = "launcher=mpirun is:STRICT_OPEN_MPI --processes=12 batch=1x";
+    assertThat(findings(job + 1, "rank-count-wrong")).anyMatch(text -> text.contains("1 slot."));
+    assertThat(findings(job + 4, "rank-count-wrong")).anyMatch(text -> text.contains("4 slots."));
+  }
+
+  @Test
+  void newPtxMattersOnlyWhereTheDriverMustCompileIt() {
+    String job = "gpu=NVIDIA_A100 driver=535.104.05 --gpu-code=sm_70,compute_70 --ptx-cuda=12.4";
+    assertThat(findings(job, "hardware-unsupported")).hasSize(1);
+    for (String healthy :
+        List.of(
+            "--gpu-code=sm_80,compute_80",
+            "other-gpu=Tesla_V100",
+            "other-gpu=NVIDIA_Z1",
+            "--share-without-gpu=part",
+            "driver=700.1 --ptx-cuda=13.9")) {
+      assertThat(findings(job + " " + healthy, "hardware-unsupported")).as(healthy).isEmpty();
+    }
+  }
+
+  @Test
   void aNumberMayHaveMoreDigitsThanAVersion() {
     assertThat(findings("cpus=4 $OMP_NUM_THREADS=10000000000", "cpus-too-few")).hasSize(1);
   }
