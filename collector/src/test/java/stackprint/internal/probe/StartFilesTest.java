@@ -23,6 +23,8 @@ import stackprint.testing.NodeTree;
 class StartFilesTest {
   private static final String BINDS = "apptainer exec -B /gone /proj/a.sif app";
 
+  private static final String KERNEL = "void __device_stub__Z1kv(void) {}";
+
   private static Path program;
   @TempDir Path top;
   private NodeTree node;
@@ -104,9 +106,9 @@ class StartFilesTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"7, 8, 800, 11.8", "8, 5, 800, 12.5", "8, 7, 800, 12.8", "8, 4, 72,"})
-  void ptxNamesItsCudaUnlessItIsEmpty(int major, int minor, int size, String cuda) {
-    withPtx(major, minor, size).at(node.path("/proj/app"));
+  @CsvSource({"7, 8, true, 11.8", "8, 5, true, 12.5", "8, 7, true, 12.8", "8, 4, false,"})
+  void ptxNamesItsCudaIfThereIsAKernel(int major, int minor, boolean kernel, String cuda) {
+    withPtx(major, minor, kernel).at(node.path("/proj/app"));
     assertThat(facts("/proj/app", "A=1").get("ptx-cuda")).isEqualTo(cuda);
   }
 
@@ -116,7 +118,7 @@ class StartFilesTest {
     String[] calls = {"__cudaRegisterFatBinary", call};
     Path runtime =
         Elf.library("libcudart.so.12").exports(calls).at(node.path("/proj/libcudart.so.12"));
-    withPtx(8, 4, 800).imports(calls).needs(runtime).at(node.path("/proj/app"));
+    withPtx(8, 4, false).imports(calls).needs(runtime).at(node.path("/proj/app"));
     assertThat(facts("/proj/app", "LD_LIBRARY_PATH=/proj").get("gpu-code")).isEqualTo(code);
   }
 
@@ -129,18 +131,21 @@ class StartFilesTest {
             "__attribute__((used, section(\".nv_fatbin\"), aligned(8))) static const unsigned code[][1044] = {"
                 + container.formatted(70).repeat(before)
                 + container.formatted(80)
-                + "};")
+                + "};"
+                + KERNEL)
         .at(node.path("/proj/app"));
     assertThat(facts("/proj/app", "A=1").get("gpu-code")).isEqualTo(code);
   }
 
-  private static Elf withPtx(int major, int minor, int size) {
+  private static Elf withPtx(int major, int minor, boolean kernel) {
+    int size = 800;
     return Elf.program("")
         .code(
             """
             __attribute__((used, section(".nv_fatbin"), aligned(8))) static const unsigned code[%d] =
                 {0xba55ed50, 0x100001, %d, 0, 1, 64, %d, 0, 0, 0, %d, 70};
             """
-                .formatted(20 + size / 4, 64 + size, size, (major << 16) + minor));
+                    .formatted(20 + size / 4, 64 + size, size, (major << 16) + minor)
+                + (kernel ? KERNEL : ""));
   }
 }

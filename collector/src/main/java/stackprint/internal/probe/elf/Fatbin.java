@@ -1,5 +1,7 @@
 package stackprint.internal.probe.elf;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -18,17 +20,29 @@ public final class Fatbin {
   private static final int MOST_CONTAINERS = 256;
   private static final int MOST_ENTRIES = 128;
 
+  /** The compiler names a function so for each kernel, which the host calls to launch it. */
+  private static final String KERNEL_STUB = "__device_stub_";
+
+  private static final int MOST_NAME_BYTES = 1 << 20;
+
   /**
    * The code of one source file for one target.
    *
    * @param major with {@code minor}, the version of the code's format, such as PTX 7.8
    */
-  public record Entry(boolean ptx, long target, int major, int minor, long size) {}
+  public record Entry(boolean ptx, long target, int major, int minor) {}
 
   private Fatbin() {}
 
   public static boolean in(ElfFile elf) throws Unreadable {
     return elf.section(".nv_fatbin").isPresent();
+  }
+
+  /** Whether the start of the symbol table shows a kernel. A stripped file shows none. */
+  public static boolean namesKernel(ElfFile elf) throws Unreadable {
+    ElfFile.Span names = elf.section(".strtab").orElse(new ElfFile.Span(0, 0));
+    byte[] text = elf.bytes().range(names.offset(), (int) Math.min(names.size(), MOST_NAME_BYTES));
+    return new String(text, ISO_8859_1).contains(KERNEL_STUB);
   }
 
   /** Such as sm_90 and compute_90. Empty if there is none, or if the list may be incomplete. */
@@ -85,8 +99,7 @@ public final class Fatbin {
                   kind == PTX,
                   bytes.u32(entry + 28),
                   bytes.u16(entry + 26),
-                  bytes.u16(entry + 24),
-                  bytes.u64(entry + 8)));
+                  bytes.u16(entry + 24)));
         }
         entry += bytes.u32(entry + 4) + bytes.u64(entry + 8);
       }

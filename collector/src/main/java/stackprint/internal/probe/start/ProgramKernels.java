@@ -11,11 +11,6 @@ import stackprint.internal.probe.files.Unreadable;
 
 /** The CUDA kernels in a program's own file. Those of its libraries may never be launched. */
 record ProgramKernels(Library program) {
-  /** Code with no kernel is only a header, and is well below these sizes in bytes. */
-  private static final int LEAST_PTX = 384;
-
-  private static final int LEAST_MACHINE_CODE = 4096;
-
   /** PTX 7 came with CUDA 11, and the two have counted in step since. */
   private static final int CUDA_AHEAD_OF_PTX = 4;
 
@@ -24,7 +19,7 @@ record ProgramKernels(Library program) {
     Map<String, String> facts = new HashMap<>();
     try {
       List<Fatbin.Entry> entries = Fatbin.allEntries(program.elf());
-      if (!entries.isEmpty() && hasKernels(entries)) {
+      if (!entries.isEmpty() && hasKernels()) {
         facts.put("gpu-code", String.join(", ", Fatbin.targets(entries)));
         entries.stream()
             .filter(Fatbin.Entry::ptx)
@@ -38,10 +33,9 @@ record ProgramKernels(Library program) {
   }
 
   /** nvcc adds empty code even to a program that only calls a library such as cuBLAS. */
-  private boolean hasKernels(List<Fatbin.Entry> entries) throws Unreadable {
+  private boolean hasKernels() throws Unreadable {
     if (!program.needs("libcudart")) {
-      return entries.stream()
-          .anyMatch(entry -> entry.size() >= (entry.ptx() ? LEAST_PTX : LEAST_MACHINE_CODE));
+      return Fatbin.namesKernel(program.elf());
     }
     List<String> calls =
         program.symbols().imports(need -> false).stream().map(Symbols.Import::name).toList();
