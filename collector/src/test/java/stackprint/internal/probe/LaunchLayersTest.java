@@ -11,10 +11,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import stackprint.internal.model.stack.Circumstance;
@@ -24,19 +22,10 @@ import stackprint.testing.Elf;
 import stackprint.testing.NodeTree;
 
 /** What lies between a command and its work: scripts, Slurm and packages. A ~ ends a line. */
-class LaunchLayersTest {
+class LaunchLayersTest extends OnAMadeUpNode {
   private static final String JOB =
       "PATH=/usr/bin HOME=/home/ada SLURM_JOB_ID=7 SLURM_PROCID=0 SLURM_JOB_NUM_NODES=1"
           + " SLURM_NTASKS=4 SLURM_SUBMIT_DIR=/proj PWD=/elsewhere";
-
-  private static Path program;
-  @TempDir Path top;
-  private NodeTree node;
-
-  @BeforeAll
-  static void compileOnce(@TempDir Path folder) {
-    program = Elf.program("").at(folder.resolve("program"));
-  }
 
   @BeforeEach
   void makeNode() throws IOException {

@@ -4,32 +4,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import stackprint.testing.Elf;
 import stackprint.testing.NodeTree;
 
 /** What a script shows of where its ranks meet, and of the GPU that each takes. */
-class ScriptMarksTest {
+class ScriptMarksTest extends OnAMadeUpNode {
   private static final String SITE = "/usr/lib/python3.12/site-packages/";
-
-  private static Path program;
-  @TempDir Path top;
-  private NodeTree node;
-
-  @BeforeAll
-  static void compileOnce(@TempDir Path folder) {
-    program = Elf.program("").at(folder.resolve("program"));
-  }
 
   @BeforeEach
   void makeNode() throws IOException {

@@ -10,29 +10,18 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import stackprint.testing.Elf;
 import stackprint.testing.NodeTree;
 
 /** The paths that a container needs, and the kernels in a program's file. */
-class StartFilesTest {
+class StartFilesTest extends OnAMadeUpNode {
   private static final String BINDS = "apptainer exec -B /gone /proj/a.sif app";
 
   private static final String KERNEL = "void __device_stub__Z1kv(void) {}";
-
-  private static Path program;
-  @TempDir Path top;
-  private NodeTree node;
-
-  @BeforeAll
-  static void compileOnce(@TempDir Path folder) {
-    program = Elf.program("").at(folder.resolve("program"));
-  }
 
   @BeforeEach
   void makeNode() throws IOException {

@@ -13,33 +13,21 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import stackprint.internal.model.stack.StartConditions;
 import stackprint.internal.model.stack.UnusablePath;
-import stackprint.testing.Elf;
 import stackprint.testing.NodeTree;
 
 /** What a script or a program needs of its node before it starts. A ~ stands for a line end. */
-class StartNeedsTest {
+class StartNeedsTest extends OnAMadeUpNode {
   private static final String JOB =
       "PATH=/usr/bin HOME=/home/ada SLURM_JOB_ID=7 SLURM_PROCID=0 SLURM_JOB_NUM_NODES=1 SLURM_SUBMIT_DIR=/proj";
   private static final String ROUTES =
       "Iface Destination Gateway Flags RefCnt Use Metric Mask\neth0 0000000A 00000000 0001 0 0 0 0000FFFF\n";
   private static final String SITE = "/usr/lib/python3.12/site-packages/";
-
-  private static Path program;
-  @TempDir Path top;
-  private NodeTree node;
-
-  @BeforeAll
-  static void compileOnce(@TempDir Path folder) {
-    program = Elf.program("").at(folder.resolve("program"));
-  }
 
   @BeforeEach
   void makeNode() throws IOException {

@@ -11,10 +11,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import stackprint.internal.model.stack.Circumstance;
@@ -24,19 +22,10 @@ import stackprint.testing.Elf;
 import stackprint.testing.NodeTree;
 
 /** What a command in a batch script would start, and what it would have there. */
-class TaskCommandTest {
+class TaskCommandTest extends OnAMadeUpNode {
   private static final String JOB =
       "PATH=/opt/bin:/usr/bin SLURM_JOB_ID=7 SLURM_PROCID=0 SLURM_JOB_NUM_NODES=2 SLURM_NTASKS=8"
           + " SLURM_JOB_CPUS_PER_NODE=16(x2) CUDA_VISIBLE_DEVICES=0,1,2,3";
-
-  private static Path program;
-  @TempDir Path top;
-  private NodeTree node;
-
-  @BeforeAll
-  static void compileOnce(@TempDir Path folder) {
-    program = Elf.program("").at(folder.resolve("program"));
-  }
 
   @BeforeEach
   void makeNode() throws IOException {
