@@ -4,12 +4,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import stackprint.internal.clues.Clue.Kind;
 import stackprint.internal.model.report.Cause;
 import stackprint.internal.script.Bashrc;
 import stackprint.internal.script.Command;
+import stackprint.internal.script.Continuation;
 import stackprint.internal.script.Script;
 import stackprint.internal.script.Variables;
 
@@ -32,27 +32,13 @@ record ScriptMistakes(Scene scene, Script script) {
         && !scene.exitCode().equals("127:0")) {
       return Optional.empty();
     }
-    List<String> lines = script.text().lines().toList();
-    // In a here-document or a quotation, such a backslash is only text.
-    boolean inACommand =
-        script.commands().stream()
-            .flatMap(command -> command.typed().stream())
-            .anyMatch(word -> word.matches("(?s)\\\\[ \\t].*"));
-    return IntStream.range(0, inACommand ? lines.size() : 0)
-        .filter(at -> lines.get(at).matches("[^#'\"]*\\s\\\\[ \\t]++(?:#.*)?"))
-        .boxed()
-        .findFirst()
-        .map(at -> "line " + (at + 1) + " of the batch script has a space after its backslash")
-        .or(
-            () ->
-                script.commands().stream()
-                    .filter(Command::certain)
-                    .filter(command -> command.typed().get(0).matches("--?[a-zA-Z].*"))
-                    .findFirst()
-                    .map(
-                        command ->
-                            command.place()
-                                + " starts with an option, but the line before does not end in a backslash"))
+    return Continuation.brokenIn(script)
+        .map(
+            broken ->
+                broken.place()
+                    + (broken.afterSpace()
+                        ? " has a space after its backslash"
+                        : " starts with an option, but the line before does not end in a backslash"))
         .flatMap(sentence -> Clue.of(Kind.BROKEN_CONTINUATION, sentence));
   }
 

@@ -3,7 +3,9 @@ package stackprint.internal.script;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -215,6 +217,12 @@ final class ScriptReader {
         shell.assign(
             counted.group(counted.group(1) == null ? 2 : 1) + "=", false, false, command.place());
       }
+    }
+    Optional<Map<String, String>> setup =
+        command.certain() ? files.setup().apply(command) : Optional.empty();
+    if (setup.isPresent()) {
+      setup.get().forEach((name, value) -> shell.export(name, value, command.place()));
+      return;
     }
     switch (command.name()) {
       case "set" -> pipefail |= arguments.contains("pipefail");

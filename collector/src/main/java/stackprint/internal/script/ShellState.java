@@ -69,6 +69,10 @@ final class ShellState {
     set(name, new Variable(value, exported, place));
   }
 
+  void export(String name, String value, String place) {
+    set(name, new Variable(value, true, place));
+  }
+
   private void set(String name, Variable variable) {
     copied += gaveUp() ? 0 : variables.byName().size();
     variables = gaveUp() ? variables : variables.with(name, variable);

@@ -15,6 +15,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import stackprint.internal.model.settings.Limits;
 import stackprint.internal.model.stack.Circumstance;
 import stackprint.internal.model.stack.Fingerprint;
 import stackprint.internal.model.stack.StartConditions;
@@ -77,7 +78,10 @@ class LaunchLayersTest extends OnAMadeUpNode {
           mpiexec.hydra app | true                                  | SLURM_NTASKS= | true
           bash run.sh       | #SBATCH -n4~app                       | SLURM_JOB_ID= | false
           ./run.sh          | module load x~app                     | MODULESHOME=/m | false
-          ./run.sh          | ulimit -s unlimited~app               | A=1 | false
+          ./run.sh          | ulimit -s unlimited~app               | A=1 | true
+          ./run.sh          | mkdir -p logs~app                     | A=1 | true
+          ./run.sh          | export TMPDIR=/proj/t1~mkdir $TMPDIR~app | A=1 | false
+          ./run.sh          | mkdir -p /new/a/logs~app              | TMPDIR=/new/a | false
           ./run.sh          | export LD_LIBRARY_PATH=$(pwd)~app     | A=1 | false
           ./run.sh          | make~app                              | A=1 | false
           ./run.sh          | app~julia                             | A=1 | false
@@ -111,6 +115,89 @@ class LaunchLayersTest extends OnAMadeUpNode {
     node.write("/home/ada/.conda/envs/e/etc/conda/activate.d/a.sh", "");
     assertThat(take("conda run -n e app", "A=1").stack().settings().launch().unfollowed())
         .isNotNull();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          source /venv/bin/activate                          | A=1 | /venv
+          cd data~. ../../venv/bin/activate                  | A=1 | /venv
+          source /copied/bin/activate                        | A=1 |
+          source /edited/bin/activate                        | A=1 |
+          if [ -d a ]; then source /venv/bin/activate; fi    | A=1 |
+          source /c/etc/profile.d/conda.sh~conda activate e  | A=1 | /c/envs/e
+          source /c/bin/activate e                           | A=1 | /c/envs/e
+          source /c/bin/activate /c/envs/e                   | A=1 | /c/envs/e
+          source /c/bin/activate hooked                      | A=1 |
+          source /c/bin/activate e                           | CONDA_PREFIX=/c/envs/hooked |
+          """)
+  void aScriptIsFollowedIntoAnEnvironmentThatSetsNothingElse(
+      String text, String variables, String folder) throws IOException {
+    for (String each : List.of("/venv", "/copied", "/edited")) {
+      install(each + "/bin/app");
+      node.write(each + "/pyvenv.cfg", "")
+          .write(each + "/bin/activate", "VIRTUAL_ENV=/venv\nexport VIRTUAL_ENV\nexport PATH");
+    }
+    install("/c/envs/e/bin/app");
+    node.write("/edited/bin/activate", "VIRTUAL_ENV=/edited\nexport LD_LIBRARY_PATH=/opt")
+        .write("/c/bin/activate", "")
+        .write("/c/envs/e/etc/conda/activate.d/libxml2_activate.sh", "")
+        .write("/c/etc/profile.d/conda.sh", "")
+        .write("/c/envs/hooked/etc/conda/activate.d/a.sh", "")
+        .write("/c/envs/hooked/etc/conda/deactivate.d/a.sh", "")
+        .folder("/c/conda-meta")
+        .folder("/c/envs/e/conda-meta")
+        .folder("/c/envs/hooked/conda-meta");
+    script(text + "~app");
+    assertThat(take("./run.sh", variables).stack().settings().launch().program())
+        .isEqualTo(folder == null ? "/proj/run.sh" : folder + "/bin/app");
+  }
+
+  @Test
+  void theLimitsAreUnknownAfterUlimit() {
+    node.write(
+        "/proc/self/limits", "Max locked memory  65536  unlimited\nMax open files  1024  9999");
+    script("app");
+    Fingerprint inherited = take("./run.sh", "A=1");
+    assertThat(inherited.stack().settings().limits()).isNotEqualTo(Limits.UNKNOWN);
+    assertThat(inherited.identity().access().openFiles()).isEqualTo(1024);
+    script("ulimit -l unlimited -n 9999~app");
+    Fingerprint raised = take("./run.sh", "A=1");
+    assertThat(raised.stack().settings().limits()).isEqualTo(Limits.UNKNOWN);
+    assertThat(raised.identity().access()).isNull();
+  }
+
+  @Test
+  void aScriptThatIsGivenToAShellNeedsNoFirstLine() {
+    node.write("/proj/plain.sh", "export A=1\napp").write("/proj/bad.sh", "cd /gone\napp");
+    assertThat(take("bash plain.sh", "A=1").stack().settings().launch().program()).endsWith("app");
+    assertThat(start("bash bad.sh", "A=1").options()).containsEntry("script-lacks", "folder");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          module load a~app -a \\ ~ --b 1    | line-end  | 4
+          app a.b=1 \\ # why~ c.d=2          | line-end  | 3
+          app -a~ --b 1                     | backslash | 3
+          app -a \\~ # -b \\~ -c              | backslash | 4
+          app -a \\~ --b 1                   | |
+          app -a \\ ~echo done               | |
+          app -a~exit~ --old                | |
+          A=(~ --a~ --b~)~app               | |
+          case $1 in~-a) app;;~--b) app;;~esac | |
+          cat <<E~--a~E~app "~--b"          | |
+          """)
+  void aCommandOfSeveralLinesMayEndTooEarly(String text, String lack, String line) {
+    script(text);
+    Map<String, String> facts = start("./run.sh", "MODULESHOME=/m").options();
+    assertThat(facts.get("script-lacks")).isEqualTo(lack);
+    assertThat(facts.get("script-line")).isEqualTo(line);
   }
 
   @Test

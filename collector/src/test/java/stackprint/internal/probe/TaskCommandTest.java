@@ -82,6 +82,9 @@ class TaskCommandTest extends OnAMadeUpNode {
           charmrun +p8 ++local app           | A=1 | true
           flux run -N2 -n 8 app              | A=1 | true
           srun app                           | SLURM_PROCID= | false
+          srun app                           | SLURM_PROCID= SLURM_JOB_NODELIST=n[1-2] | true
+          srun app                           | SLURM_PROCID= SLURM_JOB_NODELIST=n[2-3] | false
+          srun app                           | SLURM_STEP_ID=4294967290 SLURM_STEP_NUM_TASKS=1 | true
           srun app                           | SLURM_STEP_ID=0 | false
           srun app                           | PYXIS_CONTAINER_IMAGE=x | false
           """)
@@ -114,6 +117,30 @@ class TaskCommandTest extends OnAMadeUpNode {
   void srunOffersThePmiOfItsOptionOrOfSlurmConf(String arguments, String conf, String pmi) {
     node.write("/etc/slurm/slurm.conf", conf);
     assertThat(take("srun " + arguments, "A=1").stack().settings().launch().pmi()).isEqualTo(pmi);
+  }
+
+  @Test
+  void theInteractiveStepIsNotTheStepOfTheTasks() {
+    Fingerprint task =
+        take("srun app", "SLURM_STEP_ID=4294967290 SLURM_STEP_NUM_TASKS=1 SLURM_PTY_PORT=9");
+    assertThat(task.identity().variables()).containsEntry("SLURM_STEP_NUM_TASKS", "8");
+    assertThat(task.identity().start().has(Circumstance.STEP_SHELL)).isFalse();
+  }
+
+  @Test
+  void sallocsShellDoesNotShowWhichGpusTheTasksGet() {
+    node.write("/etc/slurm/slurm.conf", "GresTypes=gpu");
+    Target target = new Target.InRoot(node.top(), List.of("srun", "app"));
+    Map<String, String> shell =
+        Views.variables(
+            "PATH=/opt/bin:/usr/bin SLURM_JOB_ID=7 SLURM_JOB_NUM_NODES=1 SLURM_JOB_NODELIST=n1"
+                .split(" "));
+    assertThat(Probe.take(target, shell, false).identity().variables())
+        .containsKey("SLURM_STEP_NUM_TASKS");
+    node.folder("/proc/driver/nvidia");
+    Fingerprint withGpus = Probe.take(target, shell, false);
+    assertThat(withGpus.identity().variables()).doesNotContainKey("SLURM_STEP_NUM_TASKS");
+    assertThat(withGpus.stack().settings().launch().program()).endsWith("app");
   }
 
   @Test

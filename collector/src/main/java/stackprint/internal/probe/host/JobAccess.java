@@ -29,7 +29,7 @@ public final class JobAccess {
       missing.add(Access.Facility.HOST_ADDRESS);
     }
     missing.addAll(GpuSupport.lacking(job, libraries));
-    List<String> limits = job.kernel().lines(job.proc() + "/limits");
+    List<String> limits = job.limits();
     Long files = below(FEW, JobSettings.softLimit(limits, "Max open files"));
     Long processes = below(FEW, JobSettings.softLimit(limits, "Max processes"));
     Long space = below(Long.MAX_VALUE, JobSettings.softLimit(limits, "Max address space"));

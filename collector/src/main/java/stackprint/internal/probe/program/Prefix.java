@@ -83,7 +83,6 @@ public record Prefix(List<String> words, JobContext job, boolean launches) {
     return from(at, command, job.with(variables), "");
   }
 
-  /** An environment with scripts or variables of its own may set anything as it is activated. */
   private static Optional<Prefix> ofConda(List<String> whole, JobContext job) {
     List<String> command =
         whole.stream().filter(word -> !word.matches("--no-capture-output|--live-stream")).toList();
@@ -93,24 +92,16 @@ public record Prefix(List<String> words, JobContext job, boolean launches) {
       return Optional.empty();
     }
     String name = command.get(3);
-    Stream<String> places =
+    Activation activation = new Activation(job);
+    Optional<String> folder =
         command.get(2).contains("p")
-            ? Stream.of(job.path(name))
-            : Stream.of(
-                    job.variable("CONDA_EXE").replaceFirst("/bin/conda$", ""),
-                    job.variable("MAMBA_ROOT_PREFIX"),
-                    job.variable("HOME") + "/.conda")
-                .map(top -> top + "/envs/" + name);
-    List<String> found =
-        places.distinct().filter(folder -> job.root().has(folder + "/conda-meta")).toList();
-    if (found.size() != 1
-        || !job.root().list(found.get(0) + "/etc/conda/activate.d").isEmpty()
-        || job.root().has(found.get(0) + "/conda-meta/state")) {
+            ? activation.onlyPlain(Stream.of(job.path(name)))
+            : activation.named(Activation.installationOf(job.variable("CONDA_EXE")), name);
+    if (folder.isEmpty()) {
       return Optional.empty();
     }
     Map<String, String> variables = new HashMap<>(job.environment());
-    variables.put("CONDA_PREFIX", found.get(0));
-    variables.put("PATH", found.get(0) + "/bin:" + job.variable("PATH"));
+    variables.putAll(Activation.conda(folder.get(), job.variable("PATH")));
     return from(4, command, job.with(variables), "");
   }
 }

@@ -19,7 +19,7 @@ import stackprint.internal.script.Script;
 import stackprint.internal.script.ScriptFiles;
 import stackprint.internal.script.Variables;
 
-/** Finds the one program of a shell script that otherwise only sets variables and prints. */
+/** Finds the one program of a shell script that otherwise only prepares its shell and prints. */
 public final class WrapperScript {
   private static final String PLAIN_SHELL = "#! ?(/usr/bin/env +)?\\S*\\b(ba|da)?sh( +-[eux]+)? *";
 
@@ -30,9 +30,11 @@ public final class WrapperScript {
 
   private final JobContext job;
   private final List<String> arguments;
+  private final boolean givenToShell;
   private final List<String> unset = new ArrayList<>();
 
-  private WrapperScript(JobContext job, List<String> arguments) {
+  private WrapperScript(JobContext job, List<String> arguments, boolean givenToShell) {
+    this.givenToShell = givenToShell;
     this.job = job;
     this.arguments = arguments;
   }
@@ -42,10 +44,11 @@ public final class WrapperScript {
     int at = command.size() > 1 && Paths.name(command.get(0)).matches("(ba)?sh") ? 1 : 0;
     try {
       String file = at == 1 ? job.path(command.get(1)) : Program.locate(command.get(0), job);
-      if (!job.root().text(file, 2).orElse("").equals("#!")) {
+      if (at == 0 && !job.root().text(file, 2).orElse("").equals("#!")) {
         return Optional.empty();
       }
-      WrapperScript wrapper = new WrapperScript(job, command.subList(at + 1, command.size()));
+      WrapperScript wrapper =
+          new WrapperScript(job, command.subList(at + 1, command.size()), at == 1);
       return wrapper.text(Path.of(file)).map(wrapper::read).flatMap(wrapper::onlyProgram);
     } catch (BadInput | InvalidPathException notThere) {
       return Optional.empty();
@@ -68,7 +71,8 @@ public final class WrapperScript {
     ScriptFiles files =
         new ScriptFiles(
             folder -> job.root().find(folder.toString()).filter(Entry::isFolder).isPresent(),
-            this::text);
+            this::text,
+            new Activation(job)::of);
     return Script.read(text, Path.of(job.cwd()), given, files);
   }
 
@@ -101,8 +105,13 @@ public final class WrapperScript {
         .forEach(command -> unset.addAll(command.arguments()));
     List<String> words = wordsOf(program);
     Map<String, String> variables = variablesOf(program, folder.normalize().toString());
+    List<Command> before = commands.subList(0, at);
+    if (before.stream().anyMatch(command -> command.is("ulimit"))) {
+      variables.put(JobContext.LIMITS_CHANGED, "1");
+    }
     boolean known =
         !words.isEmpty()
+            && before.stream().noneMatch(command -> makesFolderIn(command, variables))
             && Stream.concat(words.stream(), variables.values().stream())
                 .allMatch(word -> Variables.isKnown(word) && !word.contains(ARGUMENTS));
     JobContext inner = job.with(variables).in(folder.normalize().toString());
@@ -111,12 +120,30 @@ public final class WrapperScript {
         : Optional.empty();
   }
 
+  /** Such a folder, as for TMPDIR, would seem to be missing. */
+  private boolean makesFolderIn(Command command, Map<String, String> variables) {
+    return command.is("mkdir")
+        && command.arguments().stream()
+            .filter(word -> !word.startsWith("-"))
+            .anyMatch(
+                word ->
+                    !Variables.isKnown(word)
+                        || word.matches("(?s).*[*?{].*")
+                        || variables.values().stream()
+                            .anyMatch(
+                                value ->
+                                    value.contains(Paths.name(word))
+                                        || (value.startsWith("/")
+                                            && word.startsWith(value + "/")
+                                            && !job.root().has(value))));
+  }
+
   private boolean isPredictable(Script script) {
     boolean isRank =
         Stream.of("SLURM_STEP_NUM_TASKS", "OMPI_COMM_WORLD_SIZE", "PMI_SIZE")
             .anyMatch(name -> !job.variable(name).isEmpty());
     return script.whole()
-        && script.text().split("\n", 2)[0].matches(PLAIN_SHELL)
+        && (givenToShell || script.text().split("\n", 2)[0].matches(PLAIN_SHELL))
         && job.variable("BASH_ENV").matches("|.*/init/bash")
         && !script.mentions("\\w\\s*\\(\\s*\\)|\\bfunction ")
         // A wrapper gives each rank another GPU, and a batch script runs on another node.
@@ -132,6 +159,8 @@ public final class WrapperScript {
   private static boolean passes(Command command) {
     boolean harmless =
         isOfShell(command)
+            || command.is("ulimit", "umask", "mkdir")
+            || (command.is("conda") && command.arguments().indexOf("activate") == 0)
             || (command.is("set")
                 && command.arguments().stream()
                     .allMatch(word -> word.matches("[-+][euxo]+|pipefail")));

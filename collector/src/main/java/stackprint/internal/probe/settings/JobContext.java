@@ -1,5 +1,6 @@
 package stackprint.internal.probe.settings;
 
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import stackprint.internal.model.value.Paths;
@@ -18,6 +19,14 @@ public record JobContext(
     boolean captured,
     Map<String, String> environment,
     String cwd) {
+  /** Marks the variables of a command whose script first runs ulimit. */
+  public static final String LIMITS_CHANGED = "STACKPRINT_LIMITS_CHANGED";
+
+  /** The lines of /proc/PID/limits; none if the command will have other limits. */
+  public List<String> limits() {
+    return environment.containsKey(LIMITS_CHANGED) ? List.of() : kernel.lines(proc + "/limits");
+  }
+
   /** Empty where it is unset. */
   public String variable(String name) {
     return environment.getOrDefault(name, "");

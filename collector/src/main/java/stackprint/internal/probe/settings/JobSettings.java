@@ -139,7 +139,7 @@ public final class JobSettings {
   }
 
   private static Limits limits(JobContext job) {
-    List<String> table = job.kernel().lines(job.proc() + "/limits");
+    List<String> table = job.limits();
     Optional<Long> shm = capacity(job, "/dev/shm");
     // /dev/shm is rounded down: it defaults to half the memory, which varies by a few pages.
     return new Limits(

@@ -73,7 +73,7 @@ record BatchScript(Script script) {
             .map(folder -> folder.replaceAll("%[nh]", "%n"))
             .map(folder -> folder.replace("%n", job.variable("SLURMD_NODENAME")));
     return Stream.concat(configured, Stream.of("/var/spool/slurmd", "/var/spool/slurm/d"))
-        .flatMap(folder -> at(job, folder + file).stream())
+        .flatMap(folder -> at(job, folder + file, false).stream())
         .findFirst();
   }
 
@@ -83,7 +83,7 @@ record BatchScript(Script script) {
       return Optional.empty();
     }
     String file = command.get(submits(command) || namesShell(command) ? 1 : 0);
-    return at(startedBy(job, command), job.path(file));
+    return at(startedBy(job, command), job.path(file), namesShell(command));
   }
 
   /** The same, but only if Slurm is to read its #SBATCH lines. To a shell they are comments. */
@@ -120,7 +120,8 @@ record BatchScript(Script script) {
     return command.size() > 1 && Paths.name(command.get(0)).matches("(ba)?sh");
   }
 
-  private static Optional<BatchScript> at(JobContext job, String file) {
+  /** A file that is given to a shell needs no #! line. */
+  private static Optional<BatchScript> at(JobContext job, String file, boolean givenToShell) {
     ScriptFiles files =
         new ScriptFiles(
             folder -> job.root().find(folder.toString()).filter(Entry::isFolder).isPresent(),
@@ -130,7 +131,7 @@ record BatchScript(Script script) {
                     : text(job, sourced.toString()));
     try {
       return text(job, file)
-          .filter(text -> text.matches("(?s)#![^\\n]*sh\\b.*"))
+          .filter(text -> givenToShell || text.matches("(?s)#![^\\n]*sh\\b.*"))
           .map(text -> Script.read(text, Path.of(job.cwd()), job.environment(), files))
           .map(BatchScript::new);
     } catch (InvalidPathException notInThisLocale) {

@@ -88,7 +88,7 @@ final class JobResources {
 
   /** Slurm passes on the limits of the login node, where processes often get little CPU time. */
   private void addCpuTime() {
-    Long limit = JobSettings.softLimit(job.kernel().lines(job.proc() + "/limits"), "Max cpu time");
+    Long limit = JobSettings.softLimit(job.limits(), "Max cpu time");
     if (limit == null || limit <= 0) {
       return;
     }

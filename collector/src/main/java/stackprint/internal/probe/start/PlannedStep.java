@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 import stackprint.internal.probe.settings.JobContext;
 import stackprint.internal.probe.settings.JobSettings;
 
-/** The step that an srun in a batch script would start. */
+/** The step that an srun in a batch script, or in the shell of salloc, would start. */
 final class PlannedStep {
   /** Any other option, such as one for a container, may change what the tasks run or see. */
   private static final String KNOWN =
@@ -54,14 +54,15 @@ final class PlannedStep {
     nodes = Math.min(most, tasks);
   }
 
-  /** Empty unless this is a batch script's own node, and all of srun's settings are understood. */
+  /** Empty unless this is one of the job's nodes, and all of srun's settings are understood. */
   static Optional<PlannedStep> of(SrunOptions options, JobContext job) {
     boolean understood =
         keepsEnvironment(options, job)
             && options.values().keySet().stream().allMatch(name -> name.matches(KNOWN))
             && options.text("nodes").matches("\\d*")
             && job.variable("SLURM_NTASKS_PER_GPU").isEmpty()
-            && job.variable("SLURM_HOSTFILE").isEmpty();
+            && job.variable("SLURM_HOSTFILE").isEmpty()
+            && !AllocationShell.seesOthersGpus(job);
     return understood
         ? Optional.of(new PlannedStep(job, options)).filter(PlannedStep::isPredictable)
         : Optional.empty();
@@ -69,7 +70,7 @@ final class PlannedStep {
 
   /** Whether the tasks get the batch script's files and variables, wherever they are put. */
   static boolean keepsEnvironment(SrunOptions options, JobContext job) {
-    return BatchScript.runs(job)
+    return (BatchScript.runs(job) || AllocationShell.isOnJobsNode(job))
         && !options.rest().isEmpty()
         && !options.rest().contains(":")
         && options.values().keySet().stream().allMatch(name -> name.matches(KNOWN + PLACES_TASKS))
@@ -125,7 +126,8 @@ final class PlannedStep {
         .forEach(name -> all.put(name, String.valueOf(nodes)));
     Stream.of("SLURM_STEP_ID", "SLURM_STEPID", "SLURM_LOCALID").forEach(name -> all.put(name, "0"));
     all.put("SLURM_NODEID", String.valueOf(nodes - 1));
-    all.put("SLURM_PROCID", String.valueOf(tasks - tasks / nodes));
+    // With a rank and no mask, a task would seem to have no GPU. salloc's shell has neither.
+    all.computeIfPresent("SLURM_PROCID", (name, own) -> String.valueOf(tasks - tasks / nodes));
     all.put("SLURM_STEP_NODELIST", job.variable("SLURM_JOB_NODELIST"));
     if (nodes == 1) {
       all.put("SLURM_TASKS_PER_NODE", String.valueOf(tasks));

@@ -10,6 +10,7 @@ import stackprint.internal.model.value.Paths;
 import stackprint.internal.probe.settings.JobContext;
 import stackprint.internal.script.Bashrc;
 import stackprint.internal.script.Command;
+import stackprint.internal.script.Continuation;
 import stackprint.internal.script.Effects;
 import stackprint.internal.script.Script;
 
@@ -69,7 +70,18 @@ final class ScriptNeeds {
     // A login shell, or one that Slurm gives new variables, starts with a setup that is not known.
     String first = script.text().lines().findFirst().orElse("");
     String plain = "#! ?(?:/usr/bin/env +)?(\\S*\\b(?:ba|da)?sh)(?: +-[eux]+)? *";
-    if (!first.matches(plain)
+    Optional<Continuation> broken =
+        BatchScript.namesShell(command) || first.matches(".*\\b(ba|da)?sh\\b.*")
+            ? Continuation.surelyBrokenIn(script)
+            : Optional.empty();
+    if (broken.isPresent()) {
+      return Map.of(
+          "script-lacks",
+          broken.get().afterSpace() ? "line-end" : "backslash",
+          "script-line",
+          broken.get().place().replaceAll("\\D", ""));
+    }
+    if (!(BatchScript.namesShell(command) || first.matches(plain))
         || (job.variable("SLURM_JOB_ID").isEmpty()
             && script.mentions("#SBATCH.*(--export|--get-user-env|--chdir|-D)"))) {
       return Map.of();

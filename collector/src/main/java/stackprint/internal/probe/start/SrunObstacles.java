@@ -74,7 +74,7 @@ final class SrunObstacles {
 
   /** From 23.11, srun reads SLURM_CPUS_PER_TASK again. */
   private boolean dropsCpusPerTask() {
-    return BatchScript.runs(job)
+    return (BatchScript.runs(job) || AllocationShell.isOnJobsNode(job))
         && SrunOptions.number(job.variable("SLURM_CPUS_PER_TASK")) > 1
         && job.variable("SRUN_CPUS_PER_TASK").isEmpty()
         && !has("cpus-per-task")

@@ -120,6 +120,9 @@ public final class TaskCommand {
 
   private boolean unwrap() {
     String name = Paths.name(words.get(0));
+    if (name.matches("srun|mpirun.*|mpiexec.*")) {
+      job = AllocationShell.forLauncher(job);
+    }
     if (name.equals("srun")) {
       return unwrapSrun();
     }
