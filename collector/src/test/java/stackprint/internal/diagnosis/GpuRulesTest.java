@@ -5,6 +5,7 @@ import static stackprint.internal.diagnosis.Judged.job;
 import static stackprint.internal.diagnosis.Rig.cpu;
 import static stackprint.internal.diagnosis.Rig.gpu;
 import static stackprint.internal.model.report.Severity.ERROR;
+import static stackprint.internal.model.report.Severity.NOTE;
 import static stackprint.internal.model.report.Severity.WARNING;
 
 import java.util.List;
@@ -263,6 +264,24 @@ class GpuRulesTest {
                     });
     bare.get().twice().finds("gpudirect-off", WARNING, "nvidia_peermem", "open kernel module");
     bare.get().alone().isQuiet();
+    Supplier<Rig> wrapped =
+        () ->
+            bare.get()
+                .as(View.PREDICTED)
+                .without(Software.NCCL)
+                .with(rig -> rig.unfollowed = "it is a script");
+    assertThat(wrapped.get().twice().report().findings())
+        .filteredOn(found -> found.rule().equals("gpudirect-off"))
+        .singleElement()
+        .matches(found -> found.severity() == NOTE);
+    assertThat(
+            wrapped
+                .get()
+                .with(rig -> rig.variables.put("NCCL_DEBUG", "INFO"))
+                .twice()
+                .report()
+                .findings())
+        .anyMatch(found -> found.rule().equals("gpudirect-off") && found.severity() == WARNING);
     bare.get().built(Software.NVIDIA_DRIVER, Feature.OPEN_MODULE).twice().isQuiet();
     bare.get()
         .built(Software.NVIDIA_DRIVER, Feature.OPEN_MODULE)

@@ -12,6 +12,7 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import stackprint.internal.diagnosis.listed.ListedCauses;
 import stackprint.internal.model.hardware.Gpu;
@@ -27,6 +28,7 @@ import stackprint.internal.model.settings.MpiUse;
 import stackprint.internal.model.stack.Access;
 import stackprint.internal.model.stack.Build;
 import stackprint.internal.model.stack.Circumstance;
+import stackprint.internal.model.stack.Feature;
 import stackprint.internal.model.stack.Software;
 import stackprint.internal.model.stack.StartConditions;
 import stackprint.internal.model.stack.View;
@@ -87,6 +89,47 @@ class ListedCausesTest {
             "driver=700.1 --ptx-cuda=13.9")) {
       assertThat(findings(job + " " + healthy, "hardware-unsupported")).as(healthy).isEmpty();
     }
+  }
+
+  @Test
+  void aLeaderBesideTheGpusRanksGetsNoWarning() {
+    String job = "-loads:nccl loads:mpich=4.2 is:GPU_PROGRAM $SLURM_GPUS_ON_NODE=";
+    assertThat(findings(job + "4 step=1x6", "gpu-shared")).hasSize(1);
+    for (String shape : List.of("4 step=1x5", "4 step=1x9", "1 step=1x2")) {
+      assertThat(findings(job + shape, "gpu-shared")).as(shape).isEmpty();
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          1 | loads:intel-mpi=2021.9 $I_MPI_OFI_PROVIDER=psm2
+          1 | loads:intel-mpi=2021.9 $FI_PROVIDER=cxi,verbs;ofi_rxm
+          1 | loads:mpich=4.2 --mpich-device=ch4:ofi $FI_PROVIDER=efa
+          1 | loads:cray-mpich=8.1.30 $FI_PROVIDER=cxi step=2x4
+          0 | loads:cray-mpich=8.1.30 $FI_PROVIDER=cxi
+          0 | loads:intel-mpi=2021.9 $FI_PROVIDER=efa,tcp
+          0 | loads:intel-mpi=2021.9 $FI_PROVIDER=^efa
+          0 | loads:intel-mpi=2021.9 $FI_PROVIDER=efa $I_MPI_FABRICS=shm
+          0 | loads:intel-mpi=2021.9 $I_MPI_OFI_PROVIDER=mlx $I_MPI_FABRICS=shm
+          0 | loads:intel-mpi=2018.4 $FI_PROVIDER=efa
+          0 | loads:mpich=4.2 --mpich-device=ch4:ucx $FI_PROVIDER=efa step=2x4
+          0 | loads:mpich=4.2 --mpich-device=ch4:ofi $FI_PROVIDER=efa $MPIR_CVAR_CH4_NETMOD=ucx
+          """)
+  void aForcedProviderMattersWhereMpiOpensIt(int warnings, String job) {
+    String node = "-loads:nccl no-nics loads:libfabric=1.18 step=1x4 ";
+    assertThat(findings(node + job, "transport-missing")).hasSize(warnings);
+  }
+
+  @Test
+  void codeThatNeverRunsNeedNotFitTheAmdGpu() {
+    String job = "amd loads:pytorch=2.8 --rocm-target=gfx906 --rocm-code=gfx90a --rocm-part=";
+    assertThat(findings(job + "PyTorch code:cuda", "hardware-unsupported")).hasSize(1);
+    assertThat(findings(job + "PyTorch", "hardware-unsupported")).isEmpty();
+    assertThat(findings(job + "RCCL code:nccl", "hardware-unsupported")).hasSize(1);
+    assertThat(findings(job + "RCCL code:cuda", "hardware-unsupported")).isEmpty();
   }
 
   @Test
@@ -261,6 +304,8 @@ class ListedCausesTest {
               .built(
                   Software.PYTORCH,
                   new Build(Version.of(value), null, List.of(), List.of(), List.of(), List.of()));
+      case "libfabric" ->
+          rig.has("libfabric 1.22.0").built(Software.LIBFABRIC, Feature.valueOf(value));
       case "driver" -> rig.driver(value);
       case "program" -> rig.program = "/opt/" + value;
       case "address" -> rig.addresses.put("ib0", List.of(value));

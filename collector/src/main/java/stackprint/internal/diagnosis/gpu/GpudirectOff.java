@@ -5,6 +5,7 @@ import java.util.Optional;
 import stackprint.internal.diagnosis.rule.Fault;
 import stackprint.internal.diagnosis.rule.NodeGroup;
 import stackprint.internal.diagnosis.rule.NodeRule;
+import stackprint.internal.model.report.Severity;
 import stackprint.internal.model.stack.Feature;
 import stackprint.internal.model.stack.Software;
 
@@ -42,7 +43,8 @@ public final class GpudirectOff implements NodeRule {
     if (!modules.contains("nvidia_peermem")) {
       String message = "Neither nvidia_peermem nor DMA-BUF is available." + OUTCOME;
       String fix = "modprobe nvidia-peermem, and load it at boot";
-      return List.of(Fault.warning(message, fix).because(noDmaBuf.get()));
+      Severity severity = isNcclGuessed(node) ? Severity.NOTE : Severity.WARNING;
+      return List.of(Fault.of(severity, message, fix).because(noDmaBuf.get()));
     }
     // Before 2.23.4, NCCL looks for the module only under /sys/kernel/mm/memory_peers.
     if (clients != null && node.before(Software.NCCL, "2.23.4") && node.plugin().isEmpty()) {
@@ -52,6 +54,15 @@ public final class GpudirectOff implements NodeRule {
       return List.of(Fault.warning(message, "use NCCL 2.23.4 or later").because(noDmaBuf.get()));
     }
     return List.of();
+  }
+
+  /** A program that could not be followed may use only MPI, and keep its buffers on the host. */
+  private static boolean isNcclGuessed(NodeGroup node) {
+    return node.unfollowed()
+        && !node.uses(Software.NCCL)
+        && node.variables().named("NCCL_").isEmpty()
+        && node.ownValues("MASTER_ADDR").isEmpty()
+        && node.ranks().workersOnNode() == 0;
   }
 
   /** See aws/aws-parallelcluster#6015. From EFA 1.29.0, efa_nv_peermem joins the two drivers. */

@@ -44,10 +44,8 @@ record GpuFacts(NodeGroup node, JobFacts facts) {
           count(
               node.ranks().count("SLURM_GPUS_ON_NODE") * node.ranks().count("SLURM_JOB_NUM_NODES"));
       case "gpus-shared" -> count(gpusShared(gpus));
-      case "even-shares" ->
-          yes(
-              facts.number("gpus-shared") > 1
-                  && facts.number("tasks-on-node") % facts.number("gpus-shared") == 0);
+      case "even-shares" -> yes(sharesEvenly());
+      case "uses-rocm-part" -> yes(usesRocmPart());
       case "gpus-for-tests" ->
           count(facts.number("--gpus-each") * Math.max(1, facts.number("tasks-on-node")));
       case "integrated-gpu" ->
@@ -189,6 +187,26 @@ record GpuFacts(NodeGroup node, JobFacts facts) {
     int given = bound ? 0 : facts.number("$SLURM_GPUS_ON_NODE");
     int all = given > 0 ? Math.min(given, gpus.size()) : gpus.size();
     return facts.number("tasks-on-node") > all ? all : 0;
+  }
+
+  /** One rank more is often a leader, which hands out the work and uses no GPU. */
+  private boolean sharesEvenly() {
+    int gpus = facts.number("gpus-shared");
+    int ranks = facts.number("tasks-on-node");
+    return gpus > 1 ? ranks % gpus <= 1 : ranks == gpus + 1;
+  }
+
+  /** Whether the job will run the part of it that has no code for its AMD GPUs. */
+  private boolean usesRocmPart() {
+    if ("RCCL".equals(facts.get("--rocm-part"))) {
+      return ranksUseNccl();
+    }
+    if (node.uses(Software.PYTORCH)) {
+      return node.jobGpus().wasGivenSome()
+          || Stream.of("code:cuda", "code:nccl", "code:prefers-gpu", "gpu-package")
+              .anyMatch(sign -> facts.get(sign) != null);
+    }
+    return !node.uses(Software.JAX) || !"cpu".equals(facts.get("$JAX_PLATFORMS"));
   }
 
   private int listed(String variable) {

@@ -7,6 +7,7 @@ import java.util.Optional;
 import java.util.SortedSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import stackprint.internal.diagnosis.network.ProviderMissing;
 import stackprint.internal.diagnosis.rule.NicPort;
 import stackprint.internal.diagnosis.rule.NodeGroup;
 import stackprint.internal.diagnosis.rule.Ranks;
@@ -75,8 +76,8 @@ final class JobFacts {
       case "loads" -> node.uses(subject) ? text(node.version(subject), "unknown") : null;
       case "host" -> text(node.version(subject), null);
       case "fabric" -> yes(node.network().has(Nic.Fabric.valueOf(subject)));
-      case "nic" ->
-          yes(node.network().nics().stream().anyMatch(nic -> usualName(nic).startsWith(subject)));
+      case "nic" -> yes(new NetworkFacts(node).hasAdapter(subject));
+      case "no-network" -> new NetworkFacts(node).lackedBy(get("$" + subject));
       case "mca" ->
           Optional.ofNullable(get("$OMPI_MCA_" + subject)).orElseGet(() -> get("--mca-" + subject));
       case "major" -> text(version(subject).map(Version::major), null);
@@ -102,13 +103,15 @@ final class JobFacts {
       case "srun" -> yes("srun".equals(node.start().launcher()) || get("--srun") != null);
       case "program" -> node.program() == null ? null : Paths.name(node.program());
       case "predicted" -> yes(node.view() == View.PREDICTED);
-      case "all-read" ->
+      case "all-read" -> yes(get("all-followed") != null && node.libraries().links().isEmpty());
+      // A generic Open MPI has modules whose libraries few nodes have, and starts without them.
+      case "all-followed" ->
           yes(
               node.view() == View.PREDICTED
                   && !node.anyProgram()
                   && !node.unfollowed()
                   && node.libraries().unknown().isEmpty()
-                  && node.libraries().links().isEmpty());
+                  && node.libraries().links().stream().allMatch(link -> link.module() != null));
       case "modules" -> yes(!node.settings().launch().modules().isEmpty());
       case "framework" -> yes(node.isFramework());
       case "multi-node" ->
@@ -191,6 +194,9 @@ final class JobFacts {
               .map(Nic::name)
               .findFirst()
               .orElse(null);
+      case "mpi-network" -> new NetworkFacts(node).forMpi();
+      case "mpi-opens-libfabric" -> yes(mpiOpensLibfabric());
+      case "libfabric-lacks-provider" -> yes(ProviderMissing.lacksProvider(node));
       case "few-interfaces" -> new NetworkFacts(node).fewInterfaces();
       case "other-than-mellanox" -> new NetworkFacts(node).otherThanMellanox();
       case "routed-gid" -> new NetworkFacts(node).routedGid();
@@ -218,6 +224,29 @@ final class JobFacts {
     boolean libfabric =
         node.uses(Software.LIBFABRIC) && !String.valueOf(get("mca:mtl")).matches("\\^.*ofi.*");
     return layer.equals("ob1") || (!ucx && !libfabric && get("nic:hfi") == null);
+  }
+
+  /** Intel MPI and MPICH open a provider even on one node, and stop if there is none. */
+  private boolean mpiOpensLibfabric() {
+    boolean several = get("multi-node") != null;
+    if (get(several ? "calls-mpi" : "starts-mpi") == null || node.uses(Software.OPENMPI)) {
+      return false;
+    }
+    if (node.uses(Software.INTEL_MPI)) {
+      String fabrics = String.valueOf(get("$I_MPI_FABRICS"));
+      return node.before(Software.INTEL_MPI, "2019")
+          ? several && fabrics.endsWith("ofi")
+          : !fabrics.equals("shm");
+    }
+    String module =
+        Stream.of("$MPIR_CVAR_CH4_NETMOD", "$MPICH_CH4_NETMOD", "--mpich-device")
+            .map(this::get)
+            .filter(Objects::nonNull)
+            .findFirst()
+            .orElse(null);
+    return module == null
+        ? several && node.uses(Software.LIBFABRIC) && !node.uses(Software.UCX)
+        : module.endsWith("ofi") && (several || node.uses(Software.MPICH));
   }
 
   /** mpirun fills one host before the next, so a few ranks may all stay on the first. */
@@ -263,7 +292,7 @@ final class JobFacts {
   }
 
   /** udev may rename a device after its slot, as in ibp65s0 or opap134s0. */
-  private static String usualName(Nic nic) {
+  static String usualName(Nic nic) {
     String model = String.valueOf(nic.model());
     if (!nic.name().matches("(ib|roce|opa)[pos]\\d.*")) {
       return nic.name();

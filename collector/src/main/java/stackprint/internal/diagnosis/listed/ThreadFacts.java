@@ -21,6 +21,7 @@ record ThreadFacts(NodeGroup node, JobFacts facts) {
   @Nullable String find(String name) {
     return switch (name) {
       case "usable-cpus" -> count(usableCpus());
+      case "cpus-for-ranks" -> count(cpusForRanks());
       case "four-times-usable" -> count(4 * usableCpus());
       case "twice-given-cpus" -> count(2 * facts.number("--given-cpus"));
       case "four-times-given" -> count(4 * facts.number("--given-cpus"));
@@ -59,6 +60,18 @@ record ThreadFacts(NodeGroup node, JobFacts facts) {
   private int usableCpus() {
     int given = facts.number("--given-cpus");
     return given > 0 ? Math.min(given, facts.number("cpus")) : facts.number("cpus");
+  }
+
+  /**
+   * Outside Slurm, the ranks of MPICH's mpiexec inherit its CPUs unless it is told to bind them.
+   */
+  private int cpusForRanks() {
+    boolean inherited =
+        "mpirun".equals(facts.get("launcher"))
+            && facts.number("cpus") > 0
+            && Stream.of("$SLURM_JOB_NUM_NODES", "--bind-to", "--hosts")
+                .allMatch(name -> facts.get(name) == null);
+    return Math.min(facts.number("--node-cpus"), facts.number(inherited ? "cpus" : "--node-cpus"));
   }
 
   private int size(String pool) {

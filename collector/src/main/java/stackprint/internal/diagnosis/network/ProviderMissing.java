@@ -16,20 +16,11 @@ public final class ProviderMissing implements NodeRule {
   @Override
   public List<Fault> faults(NodeGroup node) {
     NetworkChoice network = node.network();
-    if (!node.usage().runsNccl()
-        || !node.uses(Software.AWS_OFI_NCCL)
-        || !node.uses(Software.LIBFABRIC)
-        || network.behindPlugin().isEmpty()) {
+    if (!node.usage().runsNccl() || !node.uses(Software.AWS_OFI_NCCL) || !lacksProvider(node)) {
       return List.of();
     }
     Component libfabric = node.require(Software.LIBFABRIC);
     boolean efa = network.has(Nic.Fabric.EFA);
-    // If it has neither provider, they could not be read, or they load from separate files.
-    if (libfabric.has(efa ? Feature.EFA : Feature.CXI)
-        || !libfabric.has(efa ? Feature.CXI : Feature.EFA)
-        || node.variables().isSet("FI_PROVIDER_PATH")) {
-      return List.of();
-    }
     String cause =
         Words.named(libfabric) + " was built without the " + (efa ? "efa" : "cxi") + " provider.";
     String folder = efa ? "/opt/amazon/efa" : "/opt/cray/libfabric";
@@ -37,5 +28,15 @@ public final class ProviderMissing implements NodeRule {
     return network.withoutPlugin(cause, fix).stream()
         .map(fault -> fault.becauseOf(libfabric).explains(Software.LIBFABRIC))
         .toList();
+  }
+
+  /** If it has neither provider, they could not be read, or they load from separate files. */
+  public static boolean lacksProvider(NodeGroup node) {
+    boolean efa = node.network().has(Nic.Fabric.EFA);
+    return node.uses(Software.LIBFABRIC)
+        && node.network().behindPlugin().isPresent()
+        && !node.has(Software.LIBFABRIC, efa ? Feature.EFA : Feature.CXI)
+        && node.has(Software.LIBFABRIC, efa ? Feature.CXI : Feature.EFA)
+        && !node.variables().isSet("FI_PROVIDER_PATH");
   }
 }

@@ -151,5 +151,9 @@ public enum Circumstance {
   /** The MPI program makes its communicators from sessions, and never calls MPI_Init. */
   MPI_SESSIONS,
   /** Slurm hands out Slingshot's VNIs, and the driver is not told to keep its default service. */
-  VNI_REQUIRED
+  VNI_REQUIRED,
+  /** The job's MPICH or MVAPICH was built for no network but TCP. */
+  MPICH_ONLY_TCP,
+  /** Nothing changes MVAPICH2's default, which binds each rank to one core. */
+  MVAPICH_BINDS_TO_CORE
 }

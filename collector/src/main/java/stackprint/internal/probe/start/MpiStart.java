@@ -11,8 +11,6 @@ import stackprint.internal.model.stack.Component;
 import stackprint.internal.model.stack.Libraries;
 import stackprint.internal.model.stack.Software;
 import stackprint.internal.model.value.Paths;
-import stackprint.internal.probe.elf.Library;
-import stackprint.internal.probe.files.Unreadable;
 import stackprint.internal.probe.program.MpirunHosts;
 import stackprint.internal.probe.settings.JobContext;
 import stackprint.internal.probe.settings.JobSettings;
@@ -69,7 +67,9 @@ final class MpiStart {
     circumstances.add(
         Circumstance.UCX_LACKS_VERBS,
         libraries.find(Software.UCX).map(Component::path).filter(this::lacksVerbs).isPresent());
-    if (libraries.find(Software.MPICH).map(Component::path).filter(this::isCh3).isPresent()) {
+    List<String> whole = Stream.concat(command.ownWords().stream(), words.stream()).toList();
+    options.putAll(new MpichBuild(job, circumstances).read(libraries, whole));
+    if (options.getOrDefault("mpich-device", "").matches("ch3:(nemesis|sock)")) {
       circumstances.add(Circumstance.MPICH_CH3, true);
       circumstances.add(Circumstance.MPI_ADDRESS_GIVEN, isAddressGiven());
     }
@@ -150,15 +150,6 @@ final class MpiStart {
             .allMatch(name -> job.variable(name).isEmpty())
         && modules.stream().anyMatch(name -> name.startsWith("libuct_"))
         && modules.stream().noneMatch(name -> name.startsWith("libuct_ib"));
-  }
-
-  private boolean isCh3(String library) {
-    try {
-      Library mpich = Library.at(job.root(), library).orElse(null);
-      return mpich != null && mpich.rodata().contains("ch3:nemesis");
-    } catch (Unreadable e) {
-      return false;
-    }
   }
 
   /** Whether srun has its plugins in the usual place, with one for PMI-2 and none for PMIx. */

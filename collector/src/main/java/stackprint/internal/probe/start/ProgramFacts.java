@@ -27,6 +27,7 @@ record ProgramFacts(
     ProgramLinks links = new ProgramLinks(executable, files);
     addOfProgram(links);
     facts.putAll(new ProgramKernels(executable).read());
+    facts.putAll(new RocmCode(job, executable, files).read(task.words()));
     links.blacs().ifPresent(kind -> facts.put("blacs", kind));
     if (!inImage) {
       new Hdf5Locks(job)

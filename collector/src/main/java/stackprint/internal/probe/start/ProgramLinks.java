@@ -78,6 +78,10 @@ record ProgramLinks(Library program, List<Library> files) {
     return calls("omp_set_num_threads_?");
   }
 
+  boolean registersHipKernels() {
+    return calls("__hipRegisterFunction");
+  }
+
   boolean spawnsRanks() {
     return calls("(?i)p?mpi_comm_spawn.*");
   }
