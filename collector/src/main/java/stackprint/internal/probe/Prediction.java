@@ -1,5 +1,7 @@
 package stackprint.internal.probe;
 
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -12,6 +14,7 @@ import stackprint.internal.model.settings.MpiUse;
 import stackprint.internal.model.settings.Settings;
 import stackprint.internal.model.stack.Component;
 import stackprint.internal.model.stack.Libraries;
+import stackprint.internal.model.stack.LinkFault;
 import stackprint.internal.model.stack.Stack;
 import stackprint.internal.model.stack.StartConditions;
 import stackprint.internal.model.stack.Via;
@@ -45,7 +48,8 @@ final class Prediction {
   private final @Nullable PythonEnvironment environment;
   private final @Nullable PythonLoads python;
   private final Arch arch;
-  private List<UnmetRequirement> unopened = List.of();
+  private final List<UnmetRequirement> unopened = new ArrayList<>();
+  private boolean mpiGuessed;
 
   private Prediction(JobContext job, Arch arch, @Nullable Program program, boolean modules) {
     this.job = job;
@@ -114,13 +118,17 @@ final class Prediction {
     StartConditions start =
         new StartReader(job, task, command, environment)
             .read(libraries, program.executable(), loadedFiles(), unopened, inImage);
-    Optional<String> share = new GpuAllocation(job).shareWithoutGpu();
-    if (share.isPresent()) {
-      start = start.withOption("share-without-gpu", share.get());
+    Map<String, String> facts = new HashMap<>();
+    new GpuAllocation(job)
+        .shareWithoutGpu()
+        .ifPresent(share -> facts.put("share-without-gpu", share));
+    if (!inImage) {
+      facts.putAll(new PackageLibraries(job, arch).read(program.path(), task.words()));
     }
-    Map<String, String> lacking =
-        inImage ? Map.of() : new PackageLibraries(job, arch).read(program.path(), task.words());
-    for (Map.Entry<String, String> fact : lacking.entrySet()) {
+    if (environment != null) {
+      facts.putAll(environment.facts());
+    }
+    for (Map.Entry<String, String> fact : facts.entrySet()) {
       start = start.withOption(fact.getKey(), fact.getValue());
     }
     // If a file system did not answer, all that is on it would seem to be missing.
@@ -128,6 +136,9 @@ final class Prediction {
   }
 
   private @Nullable MpiUse mpiUse(Libraries libraries) {
+    if (mpiGuessed) {
+      return MpiUse.POSSIBLE;
+    }
     Loaded executable = tracker.map().search().program();
     return executable == null
         ? null
@@ -150,8 +161,11 @@ final class Prediction {
     if (executable == null) {
       Catalogue.KINDS.forEach(this::openNearest);
     } else if (python != null && environment != null) {
-      PythonLoader.load(tracker, python, python.extensions(), executable);
-      unopened = new XlaLibraries(tracker, environment, executable).open(arch);
+      PythonLoader loader = new PythonLoader(tracker, python, executable);
+      loader.load(python.extensions(), LinkFault.IMPORT);
+      mpiGuessed = loader.guessMpi4py();
+      unopened.addAll(new XlaLibraries(tracker, environment, executable).open(arch));
+      unopened.addAll(new CudaBindings(tracker, environment, job, executable).open());
     } else if (hasGpuCode(executable)) {
       // nvcc links the CUDA runtime statically unless it is told not to.
       dlopens.openDriver(executable, null);

@@ -82,7 +82,7 @@ final class RunningPython {
     LoadTracker tracker = new ViewBuilder(job, arch, interpreter).tracker();
     tracker.start(job.environment());
     Loaded program = Objects.requireNonNull(tracker.map().search().program());
-    PythonLoader.load(tracker, loads, extensions, program);
+    new PythonLoader(tracker, loads, program).load(extensions, null);
     List<LinkFault> faults =
         new ArrayList<>(
             new LinkFaults(

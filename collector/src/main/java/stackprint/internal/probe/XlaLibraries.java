@@ -4,8 +4,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import stackprint.internal.model.input.Table;
 import stackprint.internal.model.python.PackageList;
 import stackprint.internal.model.python.UnmetRequirement;
@@ -15,6 +17,8 @@ import stackprint.internal.model.value.Paths;
 import stackprint.internal.model.value.Version;
 import stackprint.internal.probe.elf.Arch;
 import stackprint.internal.probe.loader.Loaded;
+import stackprint.internal.probe.loader.Lookup;
+import stackprint.internal.probe.loader.Search;
 import stackprint.internal.probe.program.PythonEnvironment;
 
 /** Opens the CUDA libraries that JAX and TensorFlow do not link, and ask for by name. */
@@ -32,35 +36,51 @@ record XlaLibraries(LoadTracker tracker, PythonEnvironment python, Loaded interp
     // conda's builds link what they need.
     if (python.imports("tensorflow")
         && arch.uname().equals("x86_64")
-        && !packages.conda().containsKey("tensorflow-base")) {
+        && !packages.conda().containsKey("tensorflow-base")
+        && python.tensorflowBuild().orElse("cuda").equals("cuda")) {
       openForTensorflow(packages, unmet);
     }
     return unmet;
   }
 
   private void openForJax(PackageList packages, List<UnmetRequirement> unmet) {
-    // Before plugins, jaxlib's version named its build, as 0.4.7+cuda11.cudnn86 does.
+    // Before plugins, jaxlib's version named its build: 0.1.70+cuda111, or 0.4.7+cuda11.cudnn805.
     String jaxlib = packages.versions().getOrDefault("jaxlib", "");
-    Matcher build = Pattern.compile("\\+cuda(1\\d)\\.cudnn(\\d)(\\d)$").matcher(jaxlib);
+    Matcher build =
+        Pattern.compile("\\+cuda(1\\d)(\\d)?(?:\\.cudnn(\\d)(\\d)\\d?)?$").matcher(jaxlib);
     if (build.find()) {
-      String runtime = "libcudart.so." + build.group(1).replace("11", "11.0");
-      String cudnn = build.group(2) + "." + build.group(3);
-      openBoth("jaxlib " + jaxlib, caller("xla_extension."), runtime, cudnn, unmet);
+      String by = "jaxlib " + jaxlib;
+      Loaded caller = caller("xla_extension.");
+      String ending = build.group(1).equals("10") ? "10." + build.group(2) : build.group(1);
+      List<String> sonames =
+          new ArrayList<>(List.of("libcudart.so." + ending.replace("11", "11.0")));
+      if (build.group(3) != null) {
+        sonames.add("libcudnn.so." + build.group(3));
+      }
+      require(by, sonames, soname -> open(soname, caller, false), unmet);
+      if (build.group(3) != null) {
+        requireCudnn(by, build.group(3) + "." + build.group(4), unmet);
+      }
       // Earlier releases have NCCL linked in.
       if (Version.of(jaxlib).atLeast("0.4.18")) {
-        openNccl(caller("xla_extension."), false, unmet);
+        openNccl(caller, false, unmet);
       }
       return;
     }
     for (String major : List.of("13", "12")) {
-      String plugin = packages.versions().get("jax-cuda" + major + "-plugin");
+      String name = "jax-cuda" + major + "-plugin";
+      String plugin = packages.versions().get(name);
       if (plugin != null) {
         Loaded caller = caller("xla_cuda_plugin.");
         // Later plugins open NVIDIA's wheels by their paths, before the loader is asked.
         boolean wheelsFirst = Version.of(plugin).atLeast("0.6");
-        for (String soname : List.of("libcudart.so." + major, "libcudnn.so.9")) {
-          open(soname, caller, wheelsFirst);
-        }
+        boolean oldCudnn =
+            Version.of(plugin).before("0.4.31") && !tracker.finds("libcudnn.so.9", caller);
+        require(
+            name + " " + plugin,
+            List.of("libcudart.so." + major, oldCudnn ? "libcudnn.so.8" : "libcudnn.so.9"),
+            soname -> open(soname, caller, wheelsFirst),
+            unmet);
         openNccl(caller, wheelsFirst, unmet);
         return;
       }
@@ -86,25 +106,51 @@ record XlaLibraries(LoadTracker tracker, PythonEnvironment python, Loaded interp
       Table.read(XlaLibraries.class, "tensorflow-builds.tsv").stream()
           .filter(row -> release.atLeast(row.get("from")))
           .reduce((earlier, later) -> later)
-          .filter(row -> !row.get("runtime").isEmpty())
+          .filter(row -> !row.get("libraries").isEmpty())
           .ifPresent(
-              row ->
-                  openBoth(
-                      "tensorflow " + release,
-                      caller("libtensorflow_framework."),
-                      row.get("runtime"),
-                      row.get("cudnn"),
-                      unmet));
+              row -> {
+                String by = "tensorflow " + release;
+                List<String> sonames = List.of(row.get("libraries").split(" "));
+                require(by, sonames, this::openForTensorflow, unmet);
+                requireCudnn(by, row.get("cudnn"), unmet);
+              });
     }
   }
 
-  private void openBoth(
-      String by, Loaded caller, String runtime, String cudnn, List<UnmetRequirement> unmet) {
-    for (String soname : List.of(runtime, "libcudnn.so." + Version.of(cudnn).major())) {
-      if (!open(soname, caller, false)) {
+  /** TensorFlow reaches NVIDIA's wheels only through the search paths in its own files. */
+  private boolean openForTensorflow(String soname) {
+    Loaded framework = caller("libtensorflow_framework.");
+    boolean found =
+        framework == interpreter
+            || python.loads().areByHand()
+            || tracker.map().find(soname).isPresent()
+            || Stream.of(
+                    Paths.name(framework.path()),
+                    "libtensorflow_cc.so.2",
+                    "python/_pywrap_tensorflow_internal.so")
+                .anyMatch(file -> finds(framework, file, soname));
+    return found && open(soname, framework, false);
+  }
+
+  /** Whether the loader finds a library for a file in the framework's folder. */
+  private boolean finds(Loaded framework, String file, String soname) {
+    Search search = tracker.map().search();
+    return search.first(framework.library().folder() + "/" + file, null)
+            instanceof Lookup.Found asker
+        && !(search.first(soname, new Loaded(asker.library(), asker.path(), null, interpreter))
+            instanceof Lookup.Missing);
+  }
+
+  private void require(
+      String by, List<String> sonames, Predicate<String> opens, List<UnmetRequirement> unmet) {
+    for (String soname : sonames) {
+      if (!opens.test(soname) && !python.loads().areByHand()) {
         unmet.add(new UnmetRequirement(by, soname, null, null));
       }
     }
+  }
+
+  private void requireCudnn(String by, String cudnn, List<UnmetRequirement> unmet) {
     tracker.map().find("libcudnn.so." + Version.of(cudnn).major()).stream()
         .flatMap(file -> tracker.components(file).stream())
         .map(Component::version)

@@ -115,7 +115,7 @@ class ExtensionsTest {
     assertThat(venv.run().err()).contains("libsolver.so.3: cannot open");
     assertThat(Venv.only(venv.view(view)))
         .startsWith("ERROR link-failure")
-        .contains("libsolver.so.3", "imports fast");
+        .contains("libsolver.so.3", "imports fast", "reinstall fast");
     isHealthy(view, "LD_LIBRARY_PATH=" + solver.getParent());
 
     venv.install(
@@ -132,6 +132,18 @@ class ExtensionsTest {
             "1",
             "try:\n  import solver_libs\nexcept ImportError:\n  pass\nfrom . import _core");
     isHealthy(view);
+  }
+
+  @Test
+  void aFrameworkThatCannotLoadIsNamed() {
+    Path gone = Elf.library("libmkl.so.2").at(top.resolve("gone/libmkl.so.2"));
+    venv.extension("torch/_C", Elf.module().needs(gone));
+    assertThat(venv.script("import torch").run().err()).contains("libmkl.so.2: cannot open");
+    assertThat(Venv.only(venv.view(View.PREDICTED)))
+        .startsWith("ERROR link-failure")
+        .contains("when it imports torch", "reinstall torch");
+    venv.script("try:\n  import torch\nexcept ImportError:\n  pass");
+    assertThat(Venv.only(venv.view(View.PREDICTED))).startsWith("WARNING link-failure");
   }
 
   @Test

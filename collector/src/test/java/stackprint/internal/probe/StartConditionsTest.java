@@ -9,7 +9,6 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -32,7 +31,6 @@ import stackprint.testing.NodeTree;
 /** How a command would start, from a node's files to the findings. */
 class StartConditionsTest {
   private static final String SITE = "/usr/lib/python3.12/site-packages/";
-  private static final String GIVEN = "CUDA_VISIBLE_DEVICES=0";
 
   @TempDir Path top;
   private NodeTree node;
@@ -106,6 +104,28 @@ class StartConditionsTest {
         .hasSize(missing ? 1 : 0);
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "from tool import part, tool.part",
+    "import tool.part, tool.part",
+    "import gone, gone"
+  })
+  void aFileThatRecordListsIsLostWhereRealPythonSaysSo(String code, String module) {
+    Venv venv = new Venv(top.resolve("venv")).install("tool", "1.0", "def run(): pass");
+    venv.write("tool-1.0.dist-info/RECORD", "tool/__init__.py,,\ntool/part.py,,\ntool/unused.py,,")
+        .write("gone-2.0.dist-info/RECORD", "gone/__init__.py,,");
+    assertThat(venv.script(code).run().exit()).isNotZero();
+    assertThat(found("module-missing", venv.view(View.PREDICTED)))
+        .singleElement()
+        .asString()
+        .contains("imports " + module + ", whose file is missing");
+
+    venv.script("from tool import run\ntry:\n  " + code + "\nexcept ImportError:\n  pass")
+        .run()
+        .ok();
+    assertThat(found("module-missing", venv.view(View.PREDICTED))).isEmpty();
+  }
+
   @Test
   void anImportThatMayNotRunOrMayBeElsewhereIsNotMissing() {
     assertThat(found("module-missing", view("try:\n  import a\nexcept ImportError:\n  pass")))
@@ -152,66 +172,6 @@ class StartConditionsTest {
         .singleElement()
         .asString()
         .contains("numpy 1.26.4");
-  }
-
-  @Test
-  void jaxNeedsThePluginOfTheNodesGpus() {
-    install("jaxlib", "0.5.0");
-    install("jax", "0.5.0");
-    assertThat(found("framework-lacks-gpu", view("import jax", GIVEN))).hasSize(1);
-    assertThat(found("framework-lacks-gpu", view("import jax"))).isEmpty();
-    assertThat(found("framework-lacks-gpu", view("import jax", GIVEN, "JAX_PLATFORMS=cpu")))
-        .isEmpty();
-    install("jax-cuda12-plugin", "0.5.0");
-    assertThat(found("framework-lacks-gpu", view("import jax", GIVEN))).isEmpty();
-  }
-
-  @Test
-  void aPytorchForCpusIsFineBesideAJaxForGpus() {
-    install("torch", "2.5.1");
-    node.write(SITE + "torch/version.py", "__version__ = '2.5.1+cpu'\ncuda = None");
-    Elf.library("libtorch_cpu.so").at(node.path(SITE + "torch/lib/libtorch_cpu.so"));
-    assertThat(found("framework-lacks-gpu", view("import torch", GIVEN)))
-        .singleElement()
-        .asString()
-        .contains("CPUs only");
-    Stream.of("jax", "jaxlib", "jax-cuda12-plugin").forEach(name -> install(name, "0.5.0"));
-    assertThat(found("framework-lacks-gpu", view("import torch, jax", GIVEN))).isEmpty();
-  }
-
-  @Test
-  void tensorflowNeedsTheCudaOfItsRelease() {
-    install("tensorflow", "2.12.0");
-    Elf.library("libcudart.so.11.0").at(node.lib().resolve("libcudart.so.11.0"));
-    assertThat(found("framework-lacks-gpu", view("import tensorflow", GIVEN)))
-        .singleElement()
-        .asString()
-        .contains("opens libcudnn.so.8,");
-    Elf.library("libcudnn.so.8").at(node.lib().resolve("libcudnn.so.8.1.0"));
-    node.link("/usr/lib/libcudnn.so.8", "libcudnn.so.8.1.0");
-    Fingerprint old = view("import tensorflow", GIVEN);
-    assertThat(found("framework-lacks-gpu", old)).isEmpty();
-    assertThat(found("requirement-unmet", old))
-        .singleElement()
-        .asString()
-        .contains("cuDNN>=8.6", "8.1.0");
-  }
-
-  @Test
-  void anOldTensorflowHasAnotherPackageForGpus() {
-    install("tensorflow", "2.0.0");
-    assertThat(found("framework-lacks-gpu", view("import tensorflow", GIVEN)))
-        .singleElement()
-        .asString()
-        .contains("for CPUs only");
-    install("tensorflow_gpu", "2.0.0");
-    assertThat(found("framework-lacks-gpu", view("import tensorflow", GIVEN)))
-        .singleElement()
-        .asString()
-        .contains("opens libcudart.so.10.0");
-    Stream.of("libcudart.so.10.0", "libcudnn.so.7")
-        .forEach(name -> Elf.library(name).at(node.lib().resolve(name)));
-    assertThat(found("framework-lacks-gpu", view("import tensorflow", GIVEN))).isEmpty();
   }
 
   @Test

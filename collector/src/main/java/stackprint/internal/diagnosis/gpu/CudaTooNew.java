@@ -17,18 +17,18 @@ import stackprint.internal.model.value.Version;
 public final class CudaTooNew implements NodeRule {
   private static final int FIRST_WITH_MINOR_COMPATIBILITY = 11;
 
+  /** {@code subject} says what needs this release of CUDA, as the start of a sentence. */
+  private record Build(Version cuda, String subject, Optional<Component> component) {}
+
   @Override
   public List<Fault> faults(NodeGroup node) {
-    Optional<Component> newest =
-        Stream.of(Software.PYTORCH, Software.PADDLE, Software.NCCL, Software.CUDA_RUNTIME)
-            .filter(name -> node.uses(name) && !node.usage().isIdle(name))
-            .map(node::require)
-            .filter(component -> Cuda.of(component).isPresent())
-            .max(Comparator.comparing(component -> Cuda.of(component).orElseThrow()));
+    Optional<Build> newest =
+        Stream.concat(ofComponents(node), ofCupy(node).stream())
+            .max(Comparator.comparing(Build::cuda));
     if (newest.isEmpty() || !node.usage().runsCuda()) {
       return List.of();
     }
-    Version needed = Cuda.of(newest.get()).orElseThrow();
+    Version needed = newest.get().cuda();
     Optional<Version> supported = Cuda.supported(node);
     Optional<String> least = Cuda.leastDriver(needed);
     Optional<Version> driver = Cuda.driver(node);
@@ -41,13 +41,10 @@ public final class CudaTooNew implements NodeRule {
         needed.major() >= FIRST_WITH_MINOR_COMPATIBILITY
             && needed.major() == supported.get().major()
             && !(driver.isPresent() && driver.get().before(least.orElseThrow()));
-    Component build = newest.get();
-    String built =
-        build.name().equals(Software.CUDA_RUNTIME) ? "loaded" : "built with CUDA " + needed;
     String driverName = driver.map(version -> "driver " + version).orElse("the driver");
     String facts =
-        "%s is %s, but %s supports CUDA only up to %s."
-            .formatted(Words.named(build), built, driverName, supported.get());
+        "%s, but %s supports CUDA only up to %s."
+            .formatted(newest.get().subject(), driverName, supported.get());
     String target = least.map(version -> " to " + version + " or later").orElse("");
     String outcome =
         runs
@@ -59,6 +56,45 @@ public final class CudaTooNew implements NodeRule {
             : "use a build for CUDA %s, upgrade the driver%s, or on data-centre GPUs put cuda-compat first in LD_LIBRARY_PATH"
                 .formatted(supported.get(), target);
     Fault fault = Fault.of(runs ? Severity.NOTE : Severity.ERROR, facts + outcome, fix);
-    return List.of(fault.becauseOf(build).explains(Software.CUDA_DRIVER));
+    return List.of(
+        newest
+            .get()
+            .component()
+            .map(fault::becauseOf)
+            .orElse(fault)
+            .explains(Software.CUDA_DRIVER));
+  }
+
+  private static Stream<Build> ofComponents(NodeGroup node) {
+    return Stream.of(Software.PYTORCH, Software.PADDLE, Software.NCCL, Software.CUDA_RUNTIME)
+        .filter(name -> node.uses(name) && !node.usage().isIdle(name))
+        .map(node::require)
+        .flatMap(component -> Cuda.of(component).map(cuda -> build(component, cuda)).stream());
+  }
+
+  private static Build build(Component component, Version cuda) {
+    String state =
+        component.name().equals(Software.CUDA_RUNTIME) ? "loaded" : "built with CUDA " + cuda;
+    return new Build(cuda, Words.named(component) + " is " + state, Optional.of(component));
+  }
+
+  /** CuPy has the runtime linked in. Its wheel's name, or conda's cuda-version, tells which. */
+  private static Optional<Build> ofCupy(NodeGroup node) {
+    Optional<String> ofConda =
+        node.python()
+            .filter(list -> node.imports("cupy") && list.conda().containsKey("cupy-core"))
+            .map(list -> list.conda().get("cuda-version"));
+    return Stream.of("11", "12", "13")
+        .filter(
+            major ->
+                node.imports("cupy-cuda" + major + "x")
+                    || ofConda.orElse("").startsWith(major + "."))
+        .findFirst()
+        .map(
+            major ->
+                new Build(
+                    Version.of(major + ".0"),
+                    "CuPy is built with CUDA " + major,
+                    Optional.empty()));
   }
 }

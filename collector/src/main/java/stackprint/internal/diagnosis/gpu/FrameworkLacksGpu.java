@@ -18,11 +18,15 @@ import stackprint.internal.model.stack.Software;
 
 /** The job has GPUs, and its framework cannot use them. */
 public final class FrameworkLacksGpu implements IdentityRule {
+  /** With one of these, the job may compute on the GPU whatever its framework can do. */
+  private static final String USE_GPUS = "cupy|cudf|vllm|paddle|pycuda|warp";
+
+  /** An option such as --device cuda may be meant for one of these. */
+  private static final String MAY_USE_GPUS =
+      "onnxruntime|ctranslate2|faster_whisper|tensorrt|llama_cpp|xgboost|lightgbm|catboost|openmm";
+
   @Override
   public List<Fault> faults(NodeGroup node) {
-    Map<String, String> code = node.start().code();
-    boolean wanted =
-        node.jobGpus().wasGivenSome() || code.containsKey("cuda") || code.containsKey("nccl");
     if (node.gpus().isEmpty() || node.jobGpus().seesNone() || node.python().isEmpty()) {
       return List.of();
     }
@@ -30,23 +34,80 @@ public final class FrameworkLacksGpu implements IdentityRule {
     PackageList packages = node.python().orElseThrow();
     // A job may load its data with one framework, on the CPU, and compute with another.
     List<Optional<Fault>> frameworks = new ArrayList<>();
-    if (node.imports("torch")) {
+    // A package such as transformers imports PyTorch in a way that is not seen.
+    if (node.imports("torch") || (node.uses(Software.PYTORCH) && isAsked(node))) {
       frameworks.add(ofPytorch(node, amd));
     }
     if (node.imports("jax")) {
       frameworks.add(ofJax(node, packages, amd));
     }
-    if (Stream.of("tensorflow", "tensorflow-gpu", "tensorflow-cpu").anyMatch(node::imports)) {
+    if (Stream.of("tensorflow", "tensorflow-gpu", "tensorflow-cpu", "tensorflow-rocm", "tf-nightly")
+        .anyMatch(node::imports)) {
       frameworks.add(ofTensorflow(node, amd));
+    }
+    Optional<Fault> cupy = amd ? Optional.empty() : ofCupy(node);
+    if (cupy.isPresent()) {
+      return List.of(cupy.get());
     }
     if (frameworks.isEmpty()
         || frameworks.stream().anyMatch(Optional::isEmpty)
-        || Fields.list(node.libraries().imports()).stream()
-            .anyMatch(one -> one.module().matches("cupy|cudf|vllm|paddle|pycuda|warp"))) {
+        || mayImport(node, USE_GPUS)) {
       return List.of();
     }
     return List.of(
-        frameworks.get(0).orElseThrow().atMost(wanted ? Severity.WARNING : Severity.NOTE));
+        frameworks.get(0).orElseThrow().atMost(wantsGpu(node) ? Severity.WARNING : Severity.NOTE));
+  }
+
+  private static boolean mayImport(NodeGroup node, String modules) {
+    return Fields.list(node.libraries().imports()).stream()
+        .anyMatch(one -> one.module().matches(modules));
+  }
+
+  /** Whether the code or the command names a GPU as the device to use. */
+  private static boolean isAsked(NodeGroup node) {
+    Map<String, String> code = node.start().code();
+    return (code.containsKey("cuda") || code.containsKey("asks-for-gpu"))
+        && !mayImport(node, MAY_USE_GPUS);
+  }
+
+  private static boolean wantsGpu(NodeGroup node) {
+    Map<String, String> code = node.start().code();
+    if (code.containsKey("cuda") || code.containsKey("nccl")) {
+      return true;
+    }
+    if (code.containsKey("declines-gpu")) {
+      return false;
+    }
+    if (node.jobGpus().wasGivenSome()
+        || isAsked(node)
+        || String.join(",", node.ownValues("JAX_PLATFORMS")).matches(".*(cuda|rocm|gpu).*")) {
+      return true;
+    }
+    // Nobody installs these builds for their CPU.
+    boolean builtForGpus =
+        node.imports("tensorflow-gpu")
+            || (node.imports("jax") && !unopenedBy(node, "jax").isEmpty());
+    return (code.containsKey("looks-for-gpu") || builtForGpus)
+        && !code.containsKey("may-hide-gpu")
+        && hasGpuForComputing(node);
+  }
+
+  /** A GPU with no driver, or the graphics in a desktop's CPU, is not one that the user expects. */
+  private static boolean hasGpuForComputing(NodeGroup node) {
+    return node.component(Software.NVIDIA_DRIVER).isPresent()
+        || node.gpus().stream()
+            .anyMatch(gpu -> gpu.vendor().equals("amd") && !gpu.label().endsWith("Graphics"));
+  }
+
+  private static Optional<Fault> ofCupy(NodeGroup node) {
+    return unopenedBy(node, "cupy").stream()
+        .findFirst()
+        .map(
+            one ->
+                Fault.warning(
+                    "%s opens %s, which the loader does not find. The job will stop when CuPy compiles a kernel."
+                        .formatted(one.by(), one.name()),
+                    "load the CUDA toolkit of that release, or install the CuPy for the one that is loaded"));
   }
 
   private static Optional<Fault> ofPytorch(NodeGroup node, boolean amd) {
@@ -87,7 +148,7 @@ public final class FrameworkLacksGpu implements IdentityRule {
             || node.settings().launch().modules().stream()
                 .anyMatch(module -> module.matches("(?i).*jax.*"));
     return supported
-        ? unopened(node, "jaxlib")
+        ? unopened(node, "jax")
         : Optional.of(
             fault(
                 "JAX has no plugin for " + (amd ? "ROCm" : "CUDA"),
@@ -100,6 +161,16 @@ public final class FrameworkLacksGpu implements IdentityRule {
     if (node.imports("tensorflow-cpu")) {
       return Optional.of(
           fault("tensorflow-cpu was built for CPUs only", "install tensorflow in its place"));
+    }
+    String build = node.start().options().get("tensorflow-build");
+    if (build != null && !build.equals(amd ? "rocm" : "cuda")) {
+      return Optional.of(
+          fault(
+              "TensorFlow was built for "
+                  + Map.of("cuda", "CUDA", "rocm", "ROCm").getOrDefault(build, "CPUs only"),
+              amd
+                  ? "install tensorflow-rocm in its place"
+                  : "install tensorflow[and-cuda], or conda's build for CUDA"));
     }
     // A package from conda or a site's module may be a GPU build under the same name.
     PackageList packages = node.python().orElseThrow();
@@ -117,19 +188,26 @@ public final class FrameworkLacksGpu implements IdentityRule {
     return amd ? Optional.empty() : unopened(node, "tensorflow");
   }
 
+  private static List<UnmetRequirement> unopenedBy(NodeGroup node, String framework) {
+    return node.start().unmet().stream()
+        .filter(one -> one.found() == null && one.by().startsWith(framework))
+        .toList();
+  }
+
   private static Optional<Fault> unopened(NodeGroup node, String framework) {
-    List<UnmetRequirement> missing =
-        node.start().unmet().stream()
-            .filter(one -> one.found() == null && one.by().startsWith(framework))
-            .toList();
+    List<UnmetRequirement> missing = unopenedBy(node, framework);
+    boolean wheels =
+        node.python().orElseThrow().versions().keySet().stream()
+            .anyMatch(name -> name.startsWith("nvidia-cudnn"));
+    String fix =
+        "load the CUDA and cuDNN of those releases, or put their folder in LD_LIBRARY_PATH"
+            + (wheels ? "; pip's copies are in site-packages/nvidia/*/lib" : "");
     String names = Words.and(missing.stream().map(UnmetRequirement::name).toList());
     return missing.stream()
         .findFirst()
         .map(
             first ->
-                fault(
-                    first.by() + " opens " + names + ", which the loader does not find",
-                    "load the CUDA and cuDNN of those releases, or put their folder in LD_LIBRARY_PATH"));
+                fault(first.by() + " opens " + names + ", which the loader does not find", fix));
   }
 
   private static Fault fault(String cause, String fix) {

@@ -144,16 +144,16 @@ public final class LinkFailure implements NodeRule {
   }
 
   private static Fault outcome(NodeGroup node, LinkFault link, String cause, String fix) {
+    Optional<Fault> inPython = ExtensionFailure.of(node, link, cause, fix);
+    if (inPython.isPresent()) {
+      return inPython.get();
+    }
     String module = link.module();
     if (module == null) {
       // A running process has already loaded, so only a lazily bound call can still fail.
       return node.view() == View.LOADED && link.kind() == LinkFault.Kind.SYMBOL
           ? Fault.warning(cause + " The job will die if it makes that call.", fix)
           : Fault.error(cause + stopped(node, link), fix);
-    }
-    Optional<Fault> inPython = ExtensionFailure.of(node, link, cause, fix);
-    if (inPython.isPresent()) {
-      return inPython.get();
     }
     String lost = cause + " " + Paths.name(module) + " will not load.";
     NetworkChoice network = node.network();

@@ -7,6 +7,7 @@ import stackprint.internal.diagnosis.rule.NodeGroup;
 import stackprint.internal.model.python.PythonImport;
 import stackprint.internal.model.stack.LinkFault;
 import stackprint.internal.model.stack.Software;
+import stackprint.internal.model.stack.View;
 import stackprint.internal.model.value.Paths;
 
 /** The link-failure finding for a Python extension module. */
@@ -21,8 +22,14 @@ public final class ExtensionFailure {
    */
   public static Optional<Fault> of(NodeGroup node, LinkFault link, String cause, String usualFix) {
     String module = link.module();
-    if (module == null || !link.isOfExtension()) {
+    if (module == null) {
+      return ofFramework(node, link, cause, usualFix);
+    }
+    if (!link.isOfExtension()) {
       return Optional.empty();
+    }
+    if (Paths.name(Paths.parent(module)).equals("mpi4py")) {
+      return Optional.of(new Mpi4pyFailure(node, link).fault(cause, usualFix));
     }
     if (LinkFault.TORCH_CACHE.equals(link.owner())) {
       String outcome =
@@ -54,6 +61,9 @@ public final class ExtensionFailure {
       built = " " + title + " in " + owner.get().folder() + " was built for another Python.";
       fix = "take that folder off PYTHONPATH, or install " + name + " again with the job's Python";
     }
+    if (owner.isPresent() && fix.equals(usualFix)) {
+      fix = orReinstall(link, fix, name);
+    }
     return Optional.of(
         LinkFault.IMPORT.equals(link.owner())
             ? Fault.error(
@@ -64,6 +74,31 @@ public final class ExtensionFailure {
                     + ".",
                 fix)
             : Fault.warning(cause + built + " The operators of " + name + " will not load.", fix));
+  }
+
+  /** A framework's own files are recorded as the program's, and fail when it is imported. */
+  private static Optional<Fault> ofFramework(
+      NodeGroup node, LinkFault link, String cause, String usualFix) {
+    return owner(node, link.neededBy().replace("/cupy_backends/", "/cupy/"))
+        .filter(one -> node.view() == View.PREDICTED)
+        .map(
+            one -> {
+              String name = Objects.requireNonNullElse(one.distribution(), one.module());
+              String fix = orReinstall(link, usualFix, name);
+              return one.need() == PythonImport.Need.OPTIONAL
+                  ? Fault.warning(cause + " Any import of " + one.module() + " will fail.", fix)
+                  : Fault.error(
+                      cause + " The job will stop when it imports " + one.module() + ".", fix);
+            });
+  }
+
+  /** No other build of a package does without the driver. */
+  private static String orReinstall(LinkFault link, String fix, String name) {
+    return link.remedy() == null
+            && link.kind() == LinkFault.Kind.LIBRARY
+            && !Software.CUDA_DRIVER.equals(link.component())
+        ? fix + "; or reinstall " + name + ", in a build for the libraries that are here"
+        : fix;
   }
 
   /** PyTorch's version. A running job may not have mapped its libraries yet. */

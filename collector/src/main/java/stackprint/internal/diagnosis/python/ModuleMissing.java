@@ -13,6 +13,17 @@ import stackprint.internal.model.stack.Circumstance;
 public final class ModuleMissing implements IdentityRule {
   @Override
   public List<Fault> faults(NodeGroup node) {
+    String lost = node.start().options().get("lost-module");
+    String owner = node.start().options().get("lost-from");
+    if (lost != null && owner != null) {
+      return List.of(
+          Fault.warning(
+                  "The job imports %s, whose file is missing from the installed %s. The import will fail."
+                      .formatted(lost, owner),
+                  "reinstall it, as with pip install --force-reinstall --no-deps " + owner)
+              .because("The package's RECORD lists the file, so it was deleted later.")
+              .explains("module " + lost));
+    }
     PackageList installed = node.python().filter(PackageList::isWhole).orElse(null);
     if (installed == null || !node.start().has(Circumstance.ALL_MODULES_SEEN)) {
       return List.of();

@@ -10,7 +10,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import stackprint.internal.model.input.Table;
 import stackprint.internal.model.python.PythonImport.Need;
 import stackprint.internal.model.value.Paths;
 import stackprint.internal.probe.program.ModuleFinder.Form;
@@ -22,17 +21,8 @@ import stackprint.internal.probe.program.PythonSource.Statement;
  * code count. In an installed package, only those that always run are followed, and not far.
  */
 final class Imports {
-  private static final int MOST_OWN_FILES = 200;
-  private static final int MOST_OWN_BYTES = 1 << 18;
-  private static final int MOST_FILES_A_PACKAGE = 16;
-  private static final int MOST_PACKAGE_FILES = 200;
-
-  /** After this many files, only those of packages that the user's code names are read. */
-  private static final int MOST_FILES_IN_DEPTH = 80;
-
-  private static final int MOST_PACKAGE_BYTES = 1 << 15;
   private static final int MOST_MODULES = 200;
-  private static final int LONGEST_NAME = 64;
+  private static final int MOST_NAMES_A_MODULE = 64;
   private static final int MOST_EXTENSIONS = 64;
 
   /**
@@ -52,7 +42,7 @@ final class Imports {
     /** Whether the user's own code names it. */
     boolean direct;
 
-    private int filesRead;
+    private final Map<String, Need> names = new LinkedHashMap<>();
 
     /** Whether it may have loaded libraries in a way that was not seen. */
     private boolean opaque;
@@ -61,6 +51,24 @@ final class Imports {
       this.name = name;
       this.folder = folder;
       this.installed = installed;
+    }
+
+    /** The dotted names that the user's code imports from it, with those of their parents. */
+    Set<String> names() {
+      return names.keySet();
+    }
+
+    Need needOf(String dotted) {
+      return names.getOrDefault(dotted, Need.OPTIONAL);
+    }
+
+    private void addName(String dotted, Need need) {
+      if (dotted.contains(".")) {
+        addName(dotted.substring(0, dotted.lastIndexOf('.')), need);
+      }
+      if (names.size() < MOST_NAMES_A_MODULE) {
+        names.merge(dotted, need, Need::or);
+      }
     }
 
     /** Whether all the files that it always imports were read. */
@@ -73,10 +81,10 @@ final class Imports {
   private final Distributions distributions;
   private final ModuleFinder finder;
   private final AddedFolders added;
-  private final Set<String> standard = new HashSet<>();
+  private final ModuleNames moduleNames = new ModuleNames();
   private final Module script = new Module("", null, false);
   private final Map<String, Module> modules = new LinkedHashMap<>();
-  private final Map<String, List<Statement>> sources = new HashMap<>();
+  private final SourceFiles sources;
   private final Map<String, Need> visited = new HashMap<>();
   private final Set<String> extensions = new LinkedHashSet<>();
   private final Set<String> early = new HashSet<>();
@@ -91,8 +99,6 @@ final class Imports {
 
   private final CodeMarks marks = new CodeMarks();
   private boolean pathChangedByAny;
-  private int ownFiles;
-  private int packageFiles;
   private boolean whole;
   private boolean pathChanged;
   private boolean pathReordered;
@@ -103,9 +109,7 @@ final class Imports {
     this.distributions = distributions;
     finder = new ModuleFinder(python);
     added = new AddedFolders(python, finder);
-    for (String line : Table.resource(Imports.class, "standard-modules.txt").split("\n")) {
-      standard.addAll(line.startsWith("#") ? List.of() : List.of(line.split(" ")));
-    }
+    sources = new SourceFiles(python.root(), marks);
     whole = !python.code().isEmpty() || !python.scripts().isEmpty();
     run(PythonSource.read(python.code(), marks, true), "/", script, Need.ALWAYS, true);
     for (String file : python.scripts()) {
@@ -131,6 +135,11 @@ final class Imports {
   /** Like {@link #changesPath}, but including the code of installed packages. */
   boolean anyChangesPath() {
     return pathChangedByAny;
+  }
+
+  /** Whether the user's code opens libraries itself, as with {@code ctypes.CDLL}. */
+  boolean loadsByHand() {
+    return script.opaque;
   }
 
   Map<String, String> marks() {
@@ -202,34 +211,15 @@ final class Imports {
     if (before != null && before.or(need) == before) {
       return;
     }
-    if (!sources.containsKey(file)) {
-      if (!mayRead(owner)) {
-        owner.opaque = true;
-        return;
-      }
-      int limit = owner.installed ? MOST_PACKAGE_BYTES : MOST_OWN_BYTES;
-      String text = python.root().text(file, limit).orElse("");
-      sources.put(
-          file,
-          PythonSource.read(
-              text,
-              owner.installed ? null : marks,
-              need == Need.ALWAYS && (main || python.code().equals("import " + owner.name))));
+    boolean isScript =
+        need == Need.ALWAYS && (main || python.code().equals("import " + owner.name));
+    List<Statement> statements = sources.read(file, owner, isScript).orElse(null);
+    if (statements == null) {
+      owner.opaque = true;
+      return;
     }
     visited.put(file, need);
-    run(sources.getOrDefault(file, List.of()), Paths.parent(file), owner, need, main);
-  }
-
-  private boolean mayRead(Module owner) {
-    if (!owner.installed) {
-      return ownFiles++ < MOST_OWN_FILES;
-    }
-    boolean room =
-        owner.filesRead < MOST_FILES_A_PACKAGE
-            && packageFiles < (owner.direct ? MOST_PACKAGE_FILES : MOST_FILES_IN_DEPTH);
-    owner.filesRead += room ? 1 : 0;
-    packageFiles += room ? 1 : 0;
-    return room;
+    run(statements, Paths.parent(file), owner, need, main);
   }
 
   private void run(List<Statement> file, String folder, Module owner, Need outer, boolean main) {
@@ -284,7 +274,7 @@ final class Imports {
       return;
     }
     String top = name.substring(0, (name + ".").indexOf('.'));
-    if (!isName(top) || standard.contains(top)) {
+    if (!moduleNames.mayBeInstalled(top)) {
       return;
     }
     mentioned.add(top);
@@ -302,7 +292,11 @@ final class Imports {
     // After sys.path.insert, the copy that was found may not be the one that is imported.
     Need sure = pathReordered && !importer.installed ? need.and(Need.IN_FUNCTION) : need;
     module.need = module.need.or(sure);
-    module.direct |= !importer.installed;
+    if (!importer.installed) {
+      module.direct = true;
+      module.addName(name, sure);
+      statement.names().forEach(one -> module.addName(statement.subject() + "." + one, sure));
+    }
     if (module.folder != null && !NOT_ENTERED.contains(top)) {
       descend(module.folder, name, statement.names(), module, sure);
     } else if (module.folder != null && top.equals("torch")) {
@@ -311,16 +305,6 @@ final class Imports {
         enter(core, module, sure);
       }
     }
-  }
-
-  /** A file that is not Python can have a line that starts with "import". */
-  private static boolean isName(String word) {
-    for (int i = 0; i < word.length(); i++) {
-      if (word.charAt(i) != '_' && !Character.isLetterOrDigit(word.charAt(i))) {
-        return false;
-      }
-    }
-    return !word.isEmpty() && word.length() <= LONGEST_NAME && !Character.isDigit(word.charAt(0));
   }
 
   private @Nullable Module module(String top) {

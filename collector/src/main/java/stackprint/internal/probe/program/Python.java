@@ -40,6 +40,7 @@ public final class Python {
   private final JobContext job;
   private final Root root;
   private final List<String> path = new ArrayList<>();
+  private final List<String> prefixes = new ArrayList<>();
   private final List<String> scripts = new ArrayList<>();
   private final StringBuilder code = new StringBuilder();
   private final Set<String> own = new HashSet<>();
@@ -71,21 +72,23 @@ public final class Python {
     Optional<String> venv = root.text(prefix + "/pyvenv.cfg", 4096);
     release = release(real, venv.orElse(""));
     if (venv.isPresent()) {
-      addSites(prefix, release);
+      addPrefix(prefix);
     }
     Pattern systemSites = Pattern.compile("(?i)include-system-site-packages\\s*=\\s*true");
     if (venv.isEmpty() || systemSites.matcher(venv.get()).find()) {
       boolean noUserSite = options.contains("s") || options.contains("I");
       if (!noUserSite && job.variable("PYTHONNOUSERSITE").isEmpty()) {
         String usual = job.variable("HOME") + "/.local";
-        addSites(job.environment().getOrDefault("PYTHONUSERBASE", usual), release);
+        addPrefix(job.environment().getOrDefault("PYTHONUSERBASE", usual));
       }
       base = job.environment().getOrDefault("PYTHONHOME", Paths.parent(Paths.parent(real)));
       // Debian's interpreter looks in /usr/local, and Red Hat's too.
       if (base.equals("/usr")) {
         addSites("/usr/local", release);
+        addSites(base, release);
+      } else {
+        addPrefix(base);
       }
-      addSites(base, release);
       addSite(base + "/lib/python3/dist-packages");
     }
   }
@@ -203,6 +206,11 @@ public final class Python {
     return number.find() ? Objects.requireNonNullElse(number.group(1), number.group(2)) : "";
   }
 
+  private void addPrefix(String prefix) {
+    prefixes.add(prefix);
+    addSites(prefix, release);
+  }
+
   private void addSites(String prefix, String release) {
     for (String lib : List.of("/lib64", "/lib")) {
       List<String> folders = List.of("python" + release, "python" + release + "t");
@@ -261,6 +269,11 @@ public final class Python {
                     root.find(entry).filter(Entry::isFile).isPresent()
                         || names(entry).stream()
                             .anyMatch(name -> name.matches("(site|user)customize(\\.py)?")));
+  }
+
+  /** Those of the environment, the user and the interpreter that are in use, except /usr. */
+  List<String> prefixes() {
+    return prefixes;
   }
 
   /** The interpreter's file. */

@@ -5,6 +5,9 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import stackprint.internal.model.input.Fields;
 import stackprint.internal.model.python.PackageList;
@@ -14,6 +17,8 @@ import stackprint.internal.model.stack.Stack;
 
 /** What a Python command has installed and what it imports, worked out without running it. */
 public final class PythonEnvironment {
+  private static final int MOST_BYTES = 1 << 13;
+
   private final Python python;
   private final Distributions distributions;
   private final Imports imports;
@@ -119,6 +124,37 @@ public final class PythonEnvironment {
   public boolean imports(String module) {
     return imports.modules().stream()
         .anyMatch(one -> one.name.equals(module) && one.need != PythonImport.Need.OPTIONAL);
+  }
+
+  /** The same for a dotted name, and only in the user's own code. */
+  public boolean ownCodeImports(String dotted) {
+    return imports.modules().stream()
+        .anyMatch(one -> one.installed && one.needOf(dotted) != PythonImport.Need.OPTIONAL);
+  }
+
+  /** Facts about the files of the imported packages, which stand beside the command's options. */
+  public Map<String, String> facts() {
+    Map<String, String> facts = new HashMap<>(new LostFiles(python, distributions, imports).find());
+    tensorflowBuild().ifPresent(kind -> facts.put("tensorflow-build", kind));
+    return facts;
+  }
+
+  /** What TensorFlow says that it was built for: cpu, cuda or rocm. */
+  public Optional<String> tensorflowBuild() {
+    String text =
+        imports.modules().stream()
+            .filter(one -> one.name.equals("tensorflow") && one.folder != null)
+            .findFirst()
+            .map(one -> one.folder + "/tensorflow/python/platform/build_info.py")
+            .flatMap(file -> python.root().text(file, MOST_BYTES))
+            .orElse("");
+    Matcher gpus = Pattern.compile("is_(cuda|rocm)_build\\W+True").matcher(text);
+    if (gpus.find()) {
+      return Optional.of(gpus.group(1));
+    }
+    return text.contains("is_cuda_build") && text.contains("is_rocm_build")
+        ? Optional.of("cpu")
+        : Optional.empty();
   }
 
   private @Nullable List<PythonImport> imported() {

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
+import java.util.regex.Pattern;
 import stackprint.internal.model.python.PythonImport.Need;
 import stackprint.internal.model.stack.LinkFault;
 import stackprint.internal.model.value.Paths;
@@ -42,15 +42,11 @@ public final class PythonLoads {
           List.of(
               "tensorflow/libtensorflow_framework.", "tensorflow_core/libtensorflow_framework."),
           "cupy",
-          List.of("cupy_backends/cuda/api/runtime."),
-          "mpi4py",
-          List.of("mpi4py/MPI.cpython", "mpi4py/MPI.abi3"));
+          List.of("cupy_backends/cuda/api/runtime."));
 
   private static final int MOST_FOLDERS = 400;
 
-  /** From 4.1, mpi4py's wheels open the first of these, and then the module that fits it. */
-  private static final List<String> MPI_NAMES =
-      List.of("libmpi.so", "libmpi.so.12", "libmpi.so.40");
+  private static final Pattern MPI_OPTION = Pattern.compile("--?((use|with|enable)[-_])?mpi");
 
   private final Python python;
   private final Root root;
@@ -63,28 +59,49 @@ public final class PythonLoads {
   }
 
   /**
-   * The frameworks' files, as paths or as names for the loader. Where there is no script to read,
-   * the first framework that is installed is assumed.
-   *
-   * @param exists whether the interpreter could open a path or a name
+   * The frameworks that the program imports, in their order. Where there is no script to read, the
+   * first one that is installed is assumed.
    */
-  public List<String> files(Predicate<String> exists) {
+  public List<String> frameworks() {
     List<String> imported = FrameworkImports.of(python, imports.modules());
-    if (imported.isEmpty() && !imports.isWhole()) {
-      imported =
-          FrameworkImports.ALL.stream().filter(name -> site(name).isPresent()).limit(1).toList();
-    }
+    return imported.isEmpty() && !imports.isWhole()
+        ? FrameworkImports.ALL.stream().filter(name -> site(name).isPresent()).limit(1).toList()
+        : imported;
+  }
+
+  /** The files that a framework opens. For mpi4py, see {@link #mpi4py}. */
+  public List<String> files(String framework) {
     List<String> files = new ArrayList<>();
-    for (String framework : imported) {
-      String site = site(framework).orElse(null);
-      if (site != null) {
-        addFiles(framework, site, files);
-        if (root.has(site + "/" + framework + "/_mpiabi.py")) {
-          mpi(site, exists).ifPresent(files::add);
-        }
-      }
-    }
+    site(framework).ifPresent(site -> addFiles(framework, site, files));
     return files;
+  }
+
+  public Optional<Mpi4py> mpi4py() {
+    return site("mpi4py").map(site -> new Mpi4py(python, site));
+  }
+
+  /**
+   * Whether the ranks are likely to import mpi4py in code that was not followed. Many packages do
+   * so only when they see mpirun's variables, or are given an option such as --use-mpi. A program
+   * with another framework may use mpirun merely to start its processes.
+   */
+  public boolean ranksMayImportMpi4py() {
+    boolean byMpirun =
+        isSeveral("OMPI_COMM_WORLD_SIZE")
+            || (isSeveral("PMI_SIZE") && !python.job().variable("MPI_LOCALNRANKS").isEmpty());
+    if (python.arguments().stream().anyMatch(MPI_OPTION.asMatchPredicate())) {
+      return byMpirun || isSeveral("SLURM_STEP_NUM_TASKS");
+    }
+    return byMpirun && imports.mentioned().contains("mpi4py") && frameworks().isEmpty();
+  }
+
+  private boolean isSeveral(String variable) {
+    return python.job().variable(variable).matches("[2-9]|[1-9]\\d+");
+  }
+
+  /** Whether the user's code opens libraries itself, so that more may be loaded than is known. */
+  public boolean areByHand() {
+    return imports.loadsByHand();
   }
 
   /** The first copy of a library such as libstdc++ to load is the one that all later files get. */
@@ -139,14 +156,6 @@ public final class PythonLoads {
       }
     }
     return Optional.empty();
-  }
-
-  /** The environment's own lib folder comes before the loader's search. */
-  private static Optional<String> mpi(String site, Predicate<String> exists) {
-    String lib = Paths.parent(Paths.parent(site));
-    return Stream.concat(MPI_NAMES.stream().map(name -> lib + "/" + name), MPI_NAMES.stream())
-        .filter(exists)
-        .findFirst();
   }
 
   private Optional<String> site(String framework) {
