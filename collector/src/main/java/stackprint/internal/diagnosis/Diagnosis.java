@@ -43,7 +43,7 @@ import stackprint.internal.model.value.Hostlist;
  */
 public final class Diagnosis {
   /** Rises whenever a release changes what the rules find. */
-  public static final int RULES_VERSION = 16;
+  public static final int RULES_VERSION = 17;
 
   private final Map<String, Rule> rules;
   private final List<Waiver> waivers = new ArrayList<>();
