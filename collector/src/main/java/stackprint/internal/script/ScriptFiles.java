@@ -14,12 +14,15 @@ import java.util.function.Predicate;
  * The files that a script changes to and sources.
  *
  * @param text empty for a file that cannot be read, or is longer than {@link Script#MAX_CHARS}
- * @param setup all the variables that a command such as "conda activate" sets, if they are known
+ * @param setup all the variables that a command such as "conda activate" sets, if they are known.
+ *     One that it removes has the value {@link #UNSET}.
  */
 public record ScriptFiles(
     Predicate<Path> isFolder,
     Function<Path, Optional<String>> text,
     Function<Command, Optional<Map<String, String>>> setup) {
+  public static final String UNSET = "\2";
+
   public ScriptFiles(Predicate<Path> isFolder, Function<Path, Optional<String>> text) {
     this(isFolder, text, command -> Optional.empty());
   }

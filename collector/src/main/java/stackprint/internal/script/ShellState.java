@@ -70,10 +70,10 @@ final class ShellState {
   }
 
   void export(String name, String value, String place) {
-    set(name, new Variable(value, true, place));
+    set(name, value.equals(ScriptFiles.UNSET) ? null : new Variable(value, true, place));
   }
 
-  private void set(String name, Variable variable) {
+  private void set(String name, @Nullable Variable variable) {
     copied += gaveUp() ? 0 : variables.byName().size();
     variables = gaveUp() ? variables : variables.with(name, variable);
   }

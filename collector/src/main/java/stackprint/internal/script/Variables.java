@@ -8,6 +8,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The variables that a script has at one moment, as far as they can be known by reading it. */
 public record Variables(Map<String, Variable> byName) {
@@ -44,9 +45,10 @@ public record Variables(Map<String, Variable> byName) {
     return !word.contains(UNKNOWN);
   }
 
-  Variables with(String name, Variable variable) {
+  /** Null removes the variable. */
+  Variables with(String name, @Nullable Variable variable) {
     Map<String, Variable> changed = new HashMap<>(byName);
-    changed.put(name, variable);
+    changed.compute(name, (key, old) -> variable);
     return new Variables(changed);
   }
 

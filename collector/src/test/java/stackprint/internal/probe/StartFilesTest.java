@@ -95,10 +95,29 @@ class StartFilesTest extends OnAMadeUpNode {
   }
 
   @ParameterizedTest
-  @CsvSource({"7, 8, true, 11.8", "8, 5, true, 12.5", "8, 7, true, 12.8", "8, 4, false,"})
+  @CsvSource({
+    "5, 0, true,",
+    "6, 0, true, 9.0",
+    "6, 4, true, 10.1",
+    "7, 8, true, 11.8",
+    "8, 5, true, 12.5",
+    "8, 7, true, 12.8",
+    "8, 4, false,"
+  })
   void ptxNamesItsCudaIfThereIsAKernel(int major, int minor, boolean kernel, String cuda) {
     withPtx(major, minor, kernel).at(node.path("/proj/app"));
     assertThat(facts("/proj/app", "A=1").get("ptx-cuda")).isEqualTo(cuda);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"9, 0, 1", "8, 8, 0", "7, 8, 0"})
+  void aRuntimeThatIsLinkedInNeedsADriverOfItsMajorRelease(int major, int minor, int errors) {
+    node.gpus(1, "Tesla V100-SXM2-32GB").driver("570.86.15", true).driverLibraries("570.86.15");
+    withPtx(major, minor, false).at(node.path("/proj/app"));
+    Target target = new Target.InRoot(node.top(), List.of("/proj/app"));
+    assertThat(Views.loud(Probe.take(target, Map.of(), false)))
+        .allMatch(one -> one.startsWith("ERROR cuda-too-new: The program is built with CUDA 13.0"))
+        .hasSize(errors);
   }
 
   @ParameterizedTest

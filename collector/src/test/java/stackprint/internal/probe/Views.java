@@ -7,10 +7,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import stackprint.internal.config.Config;
+import stackprint.internal.diagnosis.Diagnosis;
 import stackprint.internal.model.input.Json;
+import stackprint.internal.model.report.Severity;
 import stackprint.internal.model.stack.Component;
+import stackprint.internal.model.stack.Fingerprint;
 import stackprint.internal.model.stack.Libraries;
 import stackprint.internal.model.stack.Stack;
+import stackprint.internal.model.stack.Step;
 import stackprint.testing.Elf;
 import stackprint.testing.NodeTree;
 
@@ -40,6 +45,14 @@ final class Views {
 
   private static List<String> words(String command) {
     return command.isEmpty() ? List.of() : List.of(command.split(" "));
+  }
+
+  /** One node's warnings and errors, each as "SEVERITY rule: message". */
+  static List<String> loud(Fingerprint view) {
+    return Diagnosis.configured(Config.DEFAULTS).of(Step.of(List.of(view))).findings().stream()
+        .filter(finding -> finding.severity() != Severity.NOTE)
+        .map(one -> one.severity() + " " + one.rule() + ": " + one.message())
+        .toList();
   }
 
   /** Each as "name version via". */

@@ -23,7 +23,8 @@ public final class CudaTooNew implements NodeRule {
   @Override
   public List<Fault> faults(NodeGroup node) {
     Optional<Build> newest =
-        Stream.concat(ofComponents(node), ofCupy(node).stream())
+        Stream.of(ofComponents(node), ofCupy(node).stream(), ofProgram(node).stream())
+            .flatMap(builds -> builds)
             .max(Comparator.comparing(Build::cuda));
     if (newest.isEmpty() || !node.usage().runsCuda()) {
       return List.of();
@@ -76,6 +77,14 @@ public final class CudaTooNew implements NodeRule {
     String state =
         component.name().equals(Software.CUDA_RUNTIME) ? "loaded" : "built with CUDA " + cuda;
     return new Build(cuda, Words.named(component) + " is " + state, Optional.of(component));
+  }
+
+  private static Optional<Build> ofProgram(NodeGroup node) {
+    return Optional.ofNullable(node.start().options().get("linked-cuda"))
+        .map(
+            cuda ->
+                new Build(
+                    Version.of(cuda), "The program is built with CUDA " + cuda, Optional.empty()));
   }
 
   /** CuPy has the runtime linked in. Its wheel's name, or conda's cuda-version, tells which. */

@@ -35,7 +35,8 @@ record MpirunCommand(List<String> inner, Map<String, String> variables) {
     boolean hydra = Paths.name(file).matches(".*(hydra|mpich).*");
     boolean openMpi =
         Paths.name(file).matches("orterun|prte(run)?|.*\\.openmpi")
-            || (!hydra && job.root().has(folder + "/ompi_info"));
+            || (!hydra
+                && Stream.of("/ompi_info", "/orted").map(folder::concat).anyMatch(job.root()::has));
     boolean known = openMpi || hydra || job.root().has(folder + "/mpiexec.hydra");
     List<String> arguments = withValuesApart(typedWords);
     // Inside a step, srun's own variables would be mixed with mpirun's.

@@ -12,6 +12,7 @@ import java.util.stream.Stream;
 import stackprint.internal.model.input.BadInput;
 import stackprint.internal.model.value.Paths;
 import stackprint.internal.probe.files.Entry;
+import stackprint.internal.probe.modules.ModuleCommand;
 import stackprint.internal.probe.settings.JobContext;
 import stackprint.internal.script.Command;
 import stackprint.internal.script.Effects;
@@ -72,7 +73,7 @@ public final class WrapperScript {
         new ScriptFiles(
             folder -> job.root().find(folder.toString()).filter(Entry::isFolder).isPresent(),
             this::text,
-            new Activation(job)::of);
+            line -> new Activation(job).of(line).or(() -> ModuleCommand.of(line, job.root())));
     return Script.read(text, Path.of(job.cwd()), given, files);
   }
 
@@ -159,7 +160,7 @@ public final class WrapperScript {
   private static boolean passes(Command command) {
     boolean harmless =
         isOfShell(command)
-            || command.is("ulimit", "umask", "mkdir")
+            || command.is("ulimit", "umask", "mkdir", "module", "ml")
             || (command.is("conda") && command.arguments().indexOf("activate") == 0)
             || (command.is("set")
                 && command.arguments().stream()
@@ -194,6 +195,7 @@ public final class WrapperScript {
 
   private Map<String, String> variablesOf(Command command, String folder) {
     Map<String, String> all = new HashMap<>(job.environment());
+    all.keySet().retainAll(command.variables().byName().keySet());
     command
         .variables()
         .byName()

@@ -12,6 +12,7 @@ import java.util.stream.Stream;
 import stackprint.internal.config.Config;
 import stackprint.internal.model.value.Paths;
 import stackprint.internal.probe.files.Entry;
+import stackprint.internal.probe.modules.ModuleCommand;
 import stackprint.internal.probe.settings.JobContext;
 import stackprint.internal.script.Command;
 import stackprint.internal.script.Effects;
@@ -128,7 +129,8 @@ record BatchScript(Script script) {
             sourced ->
                 sourced.toString().matches(SETUP_FILE)
                     ? Optional.empty()
-                    : text(job, sourced.toString()));
+                    : text(job, sourced.toString()),
+            line -> ModuleCommand.of(line, job.root()));
     try {
       return text(job, file)
           .filter(text -> givenToShell || text.matches("(?s)#![^\\n]*sh\\b.*"))

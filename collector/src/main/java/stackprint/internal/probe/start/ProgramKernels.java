@@ -14,17 +14,26 @@ record ProgramKernels(Library program) {
   /** PTX 7 came with CUDA 11, and the two have counted in step since. */
   private static final int CUDA_AHEAD_OF_PTX = 4;
 
+  /** PTX 6 came with CUDA 9. */
+  private static final int OLDEST_PTX = 6;
+
+  private static final Comparator<Fatbin.Entry> BY_RELEASE =
+      Comparator.comparing(Fatbin.Entry::major).thenComparing(Fatbin.Entry::minor);
+
   /** The facts that stand beside the command's options. */
   Map<String, String> read() {
     Map<String, String> facts = new HashMap<>();
     try {
       List<Fatbin.Entry> entries = Fatbin.allEntries(program.elf());
+      List<Fatbin.Entry> ptx =
+          entries.stream().filter(one -> one.ptx() && one.major() >= OLDEST_PTX).toList();
       if (!entries.isEmpty() && hasKernels()) {
         facts.put("gpu-code", String.join(", ", Fatbin.targets(entries)));
-        entries.stream()
-            .filter(Fatbin.Entry::ptx)
-            .min(Comparator.comparing(Fatbin.Entry::major).thenComparing(Fatbin.Entry::minor))
-            .ifPresent(oldest -> facts.put("ptx-cuda", firstCuda(oldest)));
+        ptx.stream().min(BY_RELEASE).ifPresent(oldest -> facts.put("ptx-cuda", firstCuda(oldest)));
+      }
+      // nvcc links its own runtime in, which is at least as new as any code that it compiled.
+      if (!program.needs("libcudart")) {
+        ptx.stream().max(BY_RELEASE).ifPresent(last -> facts.put("linked-cuda", firstCuda(last)));
       }
       return facts;
     } catch (Unreadable e) {
@@ -42,8 +51,11 @@ record ProgramKernels(Library program) {
     return calls.contains("__cudaRegisterFunction") || !calls.contains("__cudaRegisterFatBinary");
   }
 
-  /** PTX 8.7 came with CUDA 12.8. There was no toolkit 12.7, so 8.6 counts as CUDA 12.6. */
+  /** PTX 6.3 came with CUDA 10.0, and 8.7 with 12.8. With no toolkit 12.7, 8.6 counts as 12.6. */
   private static String firstCuda(Fatbin.Entry ptx) {
+    if (ptx.major() == OLDEST_PTX) {
+      return ptx.minor() < 3 ? "9." + ptx.minor() : "10." + (ptx.minor() - 3);
+    }
     int skipped = ptx.major() == 8 && ptx.minor() > 6 ? 1 : 0;
     return (ptx.major() + CUDA_AHEAD_OF_PTX) + "." + (ptx.minor() + skipped);
   }

@@ -1,0 +1,185 @@
+package stackprint.internal.probe.modules;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import stackprint.internal.probe.files.Root;
+import stackprint.internal.script.Command;
+import stackprint.internal.script.ScriptFiles;
+import stackprint.internal.script.Variables;
+
+/** What a script's module load, purge or use does to the shell's variables. Nothing is run. */
+public final class ModuleCommand {
+  private static final String LOADED = "LOADEDMODULES";
+  private static final String LOADED_FILES = "_LMFILES_";
+  private static final int MOST_MODULES = 100;
+
+  /** Both systems count who has added a folder, and keep it until the last of them is unloaded. */
+  private static final String COUNTS =
+      "(__LMOD_REF_COUNT_|__MODULES_SHARE_)(LD_LIBRARY_|PYTHON|MODULE)?PATH|(LD_LIBRARY_)?PATH_modshare";
+
+  private final Variables before;
+  private final ModuleFiles files;
+  private final Map<String, String> changed = new HashMap<>();
+  private int filesRead;
+
+  private ModuleCommand(Root root, Variables before) {
+    this.before = before;
+    files = new ModuleFiles(root, before.get("LMOD_CMD").isPresent());
+  }
+
+  /** The variables that it sets; empty unless it is such a command, and all are known. */
+  public static Optional<Map<String, String>> of(Command command, Root root) {
+    Variables given = command.variables();
+    // Any earlier setup that was not read has left its mark on PATH.
+    if (!command.is("module", "ml")
+        || !Variables.isKnown(given.value("PATH"))
+        || !Variables.isKnown(given.value("MODULEPATH"))) {
+      return Optional.empty();
+    }
+    ModuleCommand module = new ModuleCommand(root, given);
+    String quiet = module.files.lmod() ? "-q|--quiet" : "-s|--silent";
+    List<String> words = command.arguments().stream().filter(word -> !word.matches(quiet)).toList();
+    return module.run(words, command.is("ml")) ? Optional.of(module.changed) : Optional.empty();
+  }
+
+  private boolean run(List<String> words, boolean brief) {
+    List<String> rest = words.stream().skip(1).toList();
+    return switch (words.isEmpty() ? "list" : words.get(0)) {
+      case "list" -> true;
+      case "purge" -> purge();
+      case "load", "add" -> rest.stream().allMatch(this::load);
+      case "use" ->
+          rest.size() == 1
+              && rest.get(0).startsWith("/")
+              && Variables.isKnown(rest.get(0))
+              && take(new ModuleStep(ModuleStep.Kind.PREPEND, "MODULEPATH", rest.get(0)));
+      default -> brief && words.stream().allMatch(this::load);
+    };
+  }
+
+  private boolean load(String name) {
+    ModuleFiles.Found found = files.find(name, list("MODULEPATH")).orElse(null);
+    if (found == null) {
+      return false;
+    }
+    if (list(LOADED).contains(found.name())) {
+      // Lmod unloads it and loads it again, which brings its folders to the front.
+      if (!files.lmod() || !unload(found)) {
+        return !files.lmod();
+      }
+    }
+    // With another version loaded, the system swaps the two or refuses.
+    if (isLoaded(found.name().split("/", -1)[0]) || !takeAll(found.file())) {
+      return false;
+    }
+    take(new ModuleStep(ModuleStep.Kind.APPEND, LOADED, found.name()));
+    return take(new ModuleStep(ModuleStep.Kind.APPEND, LOADED_FILES, found.file()));
+  }
+
+  private boolean takeAll(String file) {
+    return steps(file).filter(steps -> steps.stream().allMatch(this::take)).isPresent();
+  }
+
+  private Optional<List<ModuleStep>> steps(String file) {
+    return ++filesRead > MOST_MODULES ? Optional.empty() : files.steps(file);
+  }
+
+  /** Returns false if the outcome is not known. */
+  private boolean take(ModuleStep step) {
+    String subject = step.subject();
+    return switch (step.kind()) {
+      case SET -> set(subject, step.value());
+      case PREPEND, APPEND -> set(subject, String.join(":", withFolders(step)));
+      case LOAD -> load(subject);
+      case DEPEND -> isLoaded(subject) || load(subject);
+      case REQUIRE -> isLoaded(subject);
+      case CONFLICT -> !isLoaded(subject);
+      case FAMILY -> list(familyVariable(step)).isEmpty() && set(familyVariable(step), "yes");
+    };
+  }
+
+  /** Lmod moves a folder that is there already, and Environment Modules leaves it in its place. */
+  private List<String> withFolders(ModuleStep step) {
+    List<String> path = new ArrayList<>(list(step.subject()));
+    List<String> added = new ArrayList<>(List.of(step.value().split(":")));
+    if (files.lmod()) {
+      path.removeAll(added);
+    } else {
+      added.removeAll(path);
+    }
+    path.addAll(step.kind() == ModuleStep.Kind.PREPEND ? 0 : path.size(), added);
+    return path;
+  }
+
+  private boolean purge() {
+    List<String> loaded = list(LOADED_FILES);
+    boolean mayStay =
+        before.byName().entrySet().stream()
+            .anyMatch(
+                one ->
+                    (one.getKey().matches(COUNTS)
+                            && one.getValue().value().matches(".*:([2-9]|\\d\\d).*"))
+                        || (one.getKey().startsWith("__MODULES_LM")
+                            && one.getValue().value().contains("sticky")));
+    // The counts of the script's own modules are not kept.
+    boolean inherited = before.get(LOADED).filter(one -> !one.place().isEmpty()).isEmpty();
+    if (!list(LOADED).isEmpty() && (mayStay || !inherited || loaded.isEmpty())) {
+      return false;
+    }
+    return loaded.stream().allMatch(this::undoAll)
+        && set(LOADED, ScriptFiles.UNSET)
+        && set(LOADED_FILES, ScriptFiles.UNSET);
+  }
+
+  private boolean unload(ModuleFiles.Found module) {
+    boolean fromThisFile = list(LOADED_FILES).contains(module.file());
+    undo(new ModuleStep(ModuleStep.Kind.APPEND, LOADED, module.name()));
+    return fromThisFile && undoAll(module.file());
+  }
+
+  private boolean undoAll(String file) {
+    Optional<List<ModuleStep>> steps = steps(file);
+    steps.ifPresent(all -> all.forEach(this::undo));
+    return steps.isPresent();
+  }
+
+  private void undo(ModuleStep step) {
+    switch (step.kind()) {
+      case SET -> set(step.subject(), ScriptFiles.UNSET);
+      case FAMILY -> set(familyVariable(step), ScriptFiles.UNSET);
+      case PREPEND, APPEND -> {
+        List<String> left = new ArrayList<>(list(step.subject()));
+        left.removeAll(List.of(step.value().split(":")));
+        set(step.subject(), left.isEmpty() ? ScriptFiles.UNSET : String.join(":", left));
+      }
+      default -> {}
+    }
+  }
+
+  private String familyVariable(ModuleStep step) {
+    String system = files.lmod() ? "LMOD" : "MODULES";
+    return system + "_FAMILY_" + step.subject().toUpperCase(Locale.ROOT);
+  }
+
+  private boolean isLoaded(String name) {
+    return list(LOADED).stream().anyMatch(one -> (one + "/").startsWith(name + "/"));
+  }
+
+  private boolean set(String name, String value) {
+    changed.put(name, value);
+    return name.matches("\\w+");
+  }
+
+  private List<String> list(String name) {
+    String value =
+        changed.getOrDefault(name, before.get(name).map(Variables.Variable::value).orElse(""));
+    return Stream.of(value.split(":"))
+        .filter(part -> !part.isEmpty() && !part.equals(ScriptFiles.UNSET))
+        .toList();
+  }
+}
