@@ -31,6 +31,7 @@ import stackprint.internal.model.stack.Circumstance;
 import stackprint.internal.model.stack.Feature;
 import stackprint.internal.model.stack.Software;
 import stackprint.internal.model.stack.StartConditions;
+import stackprint.internal.model.stack.Via;
 import stackprint.internal.model.stack.View;
 import stackprint.internal.model.value.Version;
 import stackprint.testing.Needs;
@@ -306,6 +307,7 @@ class ListedCausesTest {
                   new Build(Version.of(value), null, List.of(), List.of(), List.of(), List.of()));
       case "libfabric" ->
           rig.has("libfabric 1.22.0").built(Software.LIBFABRIC, Feature.valueOf(value));
+      case "libfabric-in" -> rig.has("libfabric 1.7.2", value + "/libfabric.so.1", Via.LD_SO_CACHE);
       case "driver" -> rig.driver(value);
       case "program" -> rig.program = "/opt/" + value;
       case "address" -> rig.addresses.put("ib0", List.of(value));

@@ -320,7 +320,7 @@ class LaunchMistakesTest {
             .at(node.path(prefix + "/lib/libmpi.so.40"));
     Elf.program("").at(node.path(prefix + "/bin/mpirun"));
     Elf.program("").needs(library).runpath(prefix + "/lib").at(node.path("/usr/bin/app"));
-    node.write(prefix + "/bin/ompi_info", "");
+    node.write(prefix + "/bin/orted", "");
     for (String module : modules) {
       Elf.module().at(node.path(prefix + "/lib/openmpi/mca_" + module + ".so"));
     }

@@ -74,6 +74,7 @@ final class JobFacts {
       case "installed" -> installed(subject);
       case "imports" -> node.imports(subject) ? installed(subject) : null;
       case "loads" -> node.uses(subject) ? text(node.version(subject), "unknown") : null;
+      case "path" -> text(node.component(subject).map(Component::path), null);
       case "host" -> text(node.version(subject), null);
       case "fabric" -> yes(node.network().has(Nic.Fabric.valueOf(subject)));
       case "nic" -> yes(new NetworkFacts(node).hasAdapter(subject));

@@ -13,7 +13,7 @@ import stackprint.internal.probe.settings.JobContext;
  * The command that Open MPI's or Hydra's mpirun would start, and the variables that it would have.
  * An option that is not listed here may change either, so such a command is not followed.
  */
-record MpirunCommand(List<String> inner, Map<String, String> variables) {
+public record MpirunCommand(List<String> inner, Map<String, String> variables) {
   private static final String NO_VALUE =
       "oversubscribe|allow-run-as-root|use-hwthread-cpus|report-bindings|display-map|tag-output"
           + "|timestamp-output|prepend-rank|genvall|envall|verbose|v|q|l|bynode|byslot|nooversubscribe|display-allocation|merge-stderr-to-stdout|print-rank-map"
@@ -31,13 +31,8 @@ record MpirunCommand(List<String> inner, Map<String, String> variables) {
   static Optional<MpirunCommand> of(
       String typed, String file, List<String> typedWords, JobContext job) {
     String folder = Paths.parent(file);
-    // Debian keeps several MPIs in /usr/bin, so the file's own name says more than its neighbours.
-    boolean hydra = Paths.name(file).matches(".*(hydra|mpich).*");
-    boolean openMpi =
-        Paths.name(file).matches("orterun|prte(run)?|.*\\.openmpi")
-            || (!hydra
-                && Stream.of("/ompi_info", "/orted").map(folder::concat).anyMatch(job.root()::has));
-    boolean known = openMpi || hydra || job.root().has(folder + "/mpiexec.hydra");
+    boolean openMpi = isOfOpenMpi(file, job);
+    boolean known = openMpi || isHydra(file) || job.root().has(folder + "/mpiexec.hydra");
     List<String> arguments = withValuesApart(typedWords);
     // Inside a step, srun's own variables would be mixed with mpirun's.
     if (!known || arguments.contains(":") || !job.variable("SLURM_STEP_NUM_TASKS").isEmpty()) {
@@ -94,6 +89,21 @@ record MpirunCommand(List<String> inner, Map<String, String> variables) {
     variables.put(
         openMpi ? "OMPI_COMM_WORLD_LOCAL_SIZE" : "MPI_LOCALNRANKS", String.valueOf(local));
     return Optional.of(new MpirunCommand(arguments.subList(at, arguments.size()), variables));
+  }
+
+  /**
+   * Debian keeps several MPIs in /usr/bin, so the real file's name says more than its neighbours.
+   */
+  public static boolean isOfOpenMpi(String file, JobContext job) {
+    return Paths.name(file).matches("orterun|prte(run)?|.*\\.openmpi")
+        || (!isHydra(file)
+            && Stream.of("/ompi_info", "/orted")
+                .map(Paths.parent(file)::concat)
+                .anyMatch(job.root()::has));
+  }
+
+  private static boolean isHydra(String file) {
+    return Paths.name(file).matches(".*(hydra|mpich).*");
   }
 
   /** As Slurm, Torque, Grid Engine and LSF give them. */

@@ -11,6 +11,7 @@ import stackprint.internal.model.stack.Component;
 import stackprint.internal.model.stack.Libraries;
 import stackprint.internal.model.stack.Software;
 import stackprint.internal.model.value.Paths;
+import stackprint.internal.probe.program.MpirunCommand;
 import stackprint.internal.probe.program.MpirunHosts;
 import stackprint.internal.probe.settings.JobContext;
 import stackprint.internal.probe.settings.JobSettings;
@@ -170,8 +171,7 @@ final class MpiStart {
     }
     return tools
         .fileOf(hosts == null ? "mpirun" : command.launcherWord())
-        .filter(file -> !file.contains("hydra"))
-        .filter(file -> job.root().has(Paths.parent(file) + "/ompi_info"))
+        .filter(file -> MpirunCommand.isOfOpenMpi(file, job))
         .map(file -> OpenMpiSetup.of(job, file));
   }
 

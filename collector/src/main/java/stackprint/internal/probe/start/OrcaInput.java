@@ -5,6 +5,7 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import stackprint.internal.model.value.Paths;
+import stackprint.internal.probe.program.MpirunCommand;
 import stackprint.internal.probe.settings.JobContext;
 
 /** ORCA starts mpirun itself, with the number of ranks that its input file names. */
@@ -35,8 +36,7 @@ record OrcaInput(JobContext job) {
   private boolean countsSlots() {
     return new Compilers(job)
         .fileOf("mpirun")
-        .filter(file -> !file.contains("hydra"))
-        .filter(file -> job.root().has(Paths.parent(file) + "/ompi_info"))
+        .filter(file -> MpirunCommand.isOfOpenMpi(file, job))
         .map(file -> OpenMpiSetup.of(job, file).parameters().keySet())
         .filter(
             names ->

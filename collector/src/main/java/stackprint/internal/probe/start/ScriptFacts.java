@@ -7,7 +7,7 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import stackprint.internal.model.stack.Circumstance;
-import stackprint.internal.model.value.Paths;
+import stackprint.internal.probe.program.MpirunCommand;
 import stackprint.internal.probe.settings.JobContext;
 import stackprint.internal.script.Command;
 import stackprint.internal.script.Script;
@@ -101,8 +101,7 @@ final class ScriptFacts {
   private boolean mpirunBindsByDefault() {
     return new Compilers(job)
         .fileOf("mpirun")
-        .filter(file -> !file.contains("hydra"))
-        .filter(file -> job.root().has(Paths.parent(file) + "/ompi_info"))
+        .filter(file -> MpirunCommand.isOfOpenMpi(file, job))
         .map(file -> OpenMpiSetup.of(job, file).parameters().keySet())
         .filter(names -> names.stream().noneMatch(name -> name.matches("(hwloc|rmaps).*")))
         .isPresent();
