@@ -273,6 +273,9 @@ class LaunchLayersTest extends OnAMadeUpNode {
     "23.11.4, -o logs/%j,",
     "22.05.8, -o data/%j, read-only",
     "22.05.8, -o /dev/null,",
+    "22.05.8, --chdir=/proj/typo, missing",
+    "22.05.8, -D data -o /dev/null,",
+    "22.05.8, -D data, read-only",
     "22.05.8, -n 1,"
   })
   void slurmMustBeAbleToWriteTheOutput(String release, String option, String obstacle)

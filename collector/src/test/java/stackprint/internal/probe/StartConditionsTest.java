@@ -68,6 +68,17 @@ class StartConditionsTest {
   }
 
   @Test
+  void theBoundOnDeepspeedCountsOnlyIfTheJobImportsIt() {
+    install("transformers", "4.31.0", "deepspeed (>=0.9.3) ; extra == 'deepspeed'");
+    install("deepspeed", "0.8.3");
+    assertThat(found("requirement-unmet", view("import transformers"))).isEmpty();
+    assertThat(found("requirement-unmet", view("import transformers, deepspeed")))
+        .singleElement()
+        .asString()
+        .contains("needs deepspeed>=0.9.3");
+  }
+
+  @Test
   void aModuleIsMissingWhereRealPythonSaysSo() {
     Venv venv = new Venv(top.resolve("venv")).script("import os, absent_module");
     assertThat(venv.run().exit()).isNotZero();

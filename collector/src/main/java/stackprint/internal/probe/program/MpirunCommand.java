@@ -22,6 +22,14 @@ public record MpirunCommand(List<String> inner, Map<String, String> variables) {
       "bind-to|map-by|rank-by|host|hosts|H|hostfile|machinefile|f|iface|launcher|bootstrap|output-filename"
           + "|timeout|stdin|rmk|demux|launcher-exec|bootstrap-exec|binding|outfile-pattern|errfile-pattern";
 
+  /** Open MPI 4.1 and 5.0 refuse these. */
+  private static final String ONLY_OF_HYDRA =
+      "ppn|perhost|genv|genvall|genvlist|envall|hosts|launcher|bootstrap|prepend-rank|iface|configfile";
+
+  /** MPICH 4.0 and 5.0, and Intel MPI 2021.17, refuse these. */
+  private static final String ONLY_OF_OPEN_MPI =
+      "mca|x|oversubscribe|allow-run-as-root|use-hwthread-cpus|npernode|H|tag-output|display-map";
+
   /**
    * Reads the arguments of an mpirun.
    *
@@ -100,6 +108,27 @@ public record MpirunCommand(List<String> inner, Map<String, String> variables) {
             && Stream.of("/ompi_info", "/orted")
                 .map(Paths.parent(file)::concat)
                 .anyMatch(job.root()::has));
+  }
+
+  /** The first option that belongs to the other family's mpirun, without its dashes. */
+  public static Optional<String> foreignOption(String file, List<String> typed, JobContext job) {
+    boolean openMpi = isOfOpenMpi(file, job);
+    boolean ofIntel =
+        !file.startsWith("/usr/bin/") && job.root().has(Paths.parent(file) + "/mpiexec.hydra");
+    List<String> words = openMpi || isHydra(file) || ofIntel ? withValuesApart(typed) : List.of();
+    for (int at = 0; at < words.size() && words.get(at).startsWith("-"); at++) {
+      String option = words.get(at).replaceFirst("^--?", "");
+      if (option.matches(openMpi ? ONLY_OF_HYDRA : ONLY_OF_OPEN_MPI)) {
+        return Optional.of(option);
+      }
+      // After an option of unknown length, the program's own arguments cannot be told apart.
+      if (option.matches("np|n|N|npernode|ppn|perhost|x|" + PLACEMENT)) {
+        at++;
+      } else if (!option.matches(NO_VALUE)) {
+        break;
+      }
+    }
+    return Optional.empty();
   }
 
   private static boolean isHydra(String file) {

@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import stackprint.internal.model.input.Table;
 import stackprint.internal.model.python.PackageList;
 import stackprint.internal.model.python.UnmetRequirement;
@@ -35,17 +36,26 @@ final class Requirements {
         .distinct()
         .limit(MOST_PACKAGES)
         .flatMap(name -> distributions.copies(name).stream().limit(1))
-        .flatMap(this::unmetOf)
+        .flatMap(by -> unmetOf(by, packages))
         .toList();
   }
 
-  private Stream<UnmetRequirement> unmetOf(Distributions.Installed by) {
+  private Stream<UnmetRequirement> unmetOf(Distributions.Installed by, List<String> imported) {
     String metadata = python.root().text(by.metadata() + "/METADATA", MOST_BYTES).orElse("");
     return line.matcher(metadata)
         .results()
-        .filter(found -> found.group(3) == null || found.group(3).matches(ALWAYS))
+        .filter(found -> applies(found.group(3), PackageList.normalName(found.group(1)), imported))
         .flatMap(
             found -> unmet(by, PackageList.normalName(found.group(1)), found.group(2)).stream());
+  }
+
+  /** Most extras are loose, but Transformers checks its bound on DeepSpeed as training starts. */
+  private static boolean applies(@Nullable String marker, String name, List<String> imported) {
+    return marker == null
+        || marker.matches(ALWAYS)
+        || (name.equals("deepspeed")
+            && imported.contains(name)
+            && marker.matches(" *extra == .deepspeed. *"));
   }
 
   private Optional<UnmetRequirement> unmet(Distributions.Installed by, String name, String bounds) {

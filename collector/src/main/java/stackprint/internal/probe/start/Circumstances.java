@@ -130,7 +130,8 @@ public final class Circumstances {
             || isSet("GOMP_CPU_AFFINITY"));
     add(
         Circumstance.XLA_TOOLS_CHOSEN,
-        job.variable("XLA_FLAGS").matches("(?s).*(compilation_parallelism=1\\b|cuda_data_dir).*"));
+        job.variable("XLA_FLAGS")
+            .matches("(?s).*(compilation_parallelism=1\\b|cuda_data_dir|fallback_to_driver).*"));
     add(Circumstance.TRITON_PTXAS_CHOSEN, isSet("TRITON_PTXAS_PATH"));
     add(Circumstance.NODE_RANK_ALONE, isSet("NODE_RANK", "GROUP_RANK") && !isSet("LOCAL_RANK"));
     add(Circumstance.LOCAL_RANK_ALONE, isSet("LOCAL_RANK") && !isSet("RANK", "WORLD_SIZE"));

@@ -79,12 +79,7 @@ final class MpiStart {
       intelLauncher().ifPresent(release -> options.put("intel-mpirun", release));
     }
     if (hosts != null && command.container().isEmpty()) {
-      circumstances.add(
-          Circumstance.NODE_LIST_UNREAD,
-          tools
-              .fileOf(command.launcherWord())
-              .filter(file -> new HydraNodeList(job).isUnread(file, command.ownWords()))
-              .isPresent());
+      tools.fileOf(command.launcherWord()).ifPresent(this::addOfMpirunsFile);
     }
     if (linked != null && !inImage && hasSeveralRanks()) {
       smallSessionFolder(linked)
@@ -110,6 +105,13 @@ final class MpiStart {
           Circumstance.NO_PMIX_PLUGIN,
           tools.fileOf(srun.launcherWord()).filter(this::lacksPmixPlugin).isPresent());
     }
+  }
+
+  private void addOfMpirunsFile(String file) {
+    List<String> words = command.ownWords();
+    circumstances.add(Circumstance.NODE_LIST_UNREAD, new HydraNodeList(job).isUnread(file, words));
+    String fact = MpirunCommand.isOfOpenMpi(file, job) ? "option-of-hydra" : "option-of-open-mpi";
+    MpirunCommand.foreignOption(file, words, job).ifPresent(option -> options.put(fact, option));
   }
 
   private void addOfLibrary(OpenMpiSetup linked, Libraries libraries) {

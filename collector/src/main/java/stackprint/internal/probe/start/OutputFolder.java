@@ -14,16 +14,23 @@ record OutputFolder(JobContext job, Script script) {
     boolean placed = !job.captured() || job.cwd().equals(job.variable("SLURM_SUBMIT_DIR"));
     if (!placed
         || !script.mentions("(?m)^#SBATCH")
-        || script.mentions("(?m)^#SBATCH.*\\s(--chdir|--workdir|-D|-o\\S)")
+        || script.mentions("(?m)^#SBATCH.*\\s(-[Do]\\S)")
         || !job.variable("SBATCH_OUTPUT").isEmpty()) {
       return Optional.empty();
     }
+    JobContext inFolder =
+        job.in(
+            job.path(
+                script
+                    .directive("--chdir", "--workdir", "-D")
+                    .orElse(job.cwd())
+                    .replaceAll("[\"']", "")));
     return Stream.concat(
             Stream.of(script.directive("--output", "--out", "-o").orElse("slurm-%j.out")),
             script.directive("--error", "-e").stream())
         .map(file -> file.replaceAll("[\"']", ""))
         .filter(file -> !file.matches("/dev/.*|(?i)none|.*%.*/.*"))
-        .flatMap(file -> obstacleTo(job.path(file)).stream())
+        .flatMap(file -> obstacleTo(inFolder.path(file)).stream())
         .findFirst();
   }
 

@@ -220,6 +220,7 @@ public final class StartReader {
     circumstances.add(Circumstance.ALL_MODULES_SEEN, !inImage && python.seesAllModules());
     if (readers.contains("jax")) {
       circumstances.add(Circumstance.PTXAS_ON_PATH, compilers.onPath("ptxas").isPresent());
+      circumstances.add(Circumstance.NO_NVCC, compilers.nvcc().isEmpty());
     }
     if (readers.contains("triton") || readers.contains("deepspeed")) {
       circumstances.add(Circumstance.NO_C_COMPILER, !compilers.hasC());
