@@ -61,7 +61,7 @@ final class LinkFaults {
     List<LinkFault> faults = new ArrayList<>();
     for (Found fault : found) {
       LinkCheck.Gap gap = fault.gap;
-      String provider = gap.provider() == null ? null : gap.provider().path();
+      String provider = gap.provider();
       Optional<String> component =
           gap.kind() == LinkFault.Kind.SYMBOL && provider == null
               ? Catalogue.exporterOf(gap.name())

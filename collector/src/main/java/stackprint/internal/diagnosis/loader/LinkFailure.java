@@ -34,13 +34,22 @@ public final class LinkFailure implements NodeRule {
     }
     Map<String, List<LinkFault>> byCause = new LinkedHashMap<>();
     for (LinkFault link : node.libraries().links()) {
-      if (!idleCuda(node, link)) {
+      // A running process has its libraries, whatever has become of their files.
+      if (!idleCuda(node, link) && !(link.isOfDamagedFile() && node.view() == View.LOADED)) {
         String cause = Objects.requireNonNullElse(link.provider(), link.name());
         byCause.computeIfAbsent(cause, key -> new ArrayList<>()).add(link);
       }
     }
+    // One forgotten module can cost a file several libraries.
+    Map<String, List<LinkFault>> merged = new LinkedHashMap<>();
+    byCause.forEach(
+        (cause, links) -> {
+          List<String> importers = links.stream().map(LinkFault::neededBy).toList();
+          String key = isPlainlyMissing(links.get(0)) ? importers.toString() : cause;
+          merged.computeIfAbsent(key, none -> new ArrayList<>()).addAll(links);
+        });
     List<Fault> faults = new ArrayList<>();
-    for (List<LinkFault> links : byCause.values()) {
+    for (List<LinkFault> links : merged.values()) {
       faults.add(
           links.stream()
               .map(link -> fault(node, link, links))
@@ -49,6 +58,14 @@ public final class LinkFailure implements NodeRule {
               .atMost(node.view() == View.HOST ? Severity.NOTE : Severity.ERROR));
     }
     return faults;
+  }
+
+  /** The driver's libraries, and those with a copy elsewhere, each have a fix of their own. */
+  private static boolean isPlainlyMissing(LinkFault link) {
+    return link.kind() == LinkFault.Kind.LIBRARY
+        && link.provider() == null
+        && link.remedy() == null
+        && !isOfDriver(link);
   }
 
   /** CPU nodes have no driver libraries. That matters only if the program cannot start. */
@@ -76,7 +93,10 @@ public final class LinkFailure implements NodeRule {
         provider.flatMap(component -> ClashingWheels.of(node, component));
     Fault fault =
         outcome(
-            node, link, cause, wheels.map(ClashingWheels::fix).orElseGet(() -> fix(node, link)));
+            node,
+            link,
+            cause,
+            wheels.map(ClashingWheels::fix).orElseGet(() -> fix(node, link, names)));
     String lacking =
         provider
             .filter(component -> Objects.equals(component.path(), link.provider()))
@@ -86,8 +106,13 @@ public final class LinkFailure implements NodeRule {
     // causes.
     return Fault.of(fault.severity(), fault.message(), fault.fix())
         .explains(Objects.requireNonNullElse(link.component(), link.name()))
+        .explains(
+            alike.stream()
+                .map(LinkFault::component)
+                .filter(Objects::nonNull)
+                .toArray(String[]::new))
         .explains(fault.causes().toArray(String[]::new))
-        .becauseIf(link.provider() != null, lacking)
+        .becauseIf(link.provider() != null && !link.isOfDamagedFile(), lacking)
         .because(wheels.map(ClashingWheels::sentence).orElse(""))
         .becauseIf(link.remedy() != null, link.remedy() + " has it.")
         .because("The file that needs it is " + link.neededBy() + ".")
@@ -107,12 +132,18 @@ public final class LinkFailure implements NodeRule {
 
   private static String cause(NodeGroup node, LinkFault link, List<String> names) {
     String importer = importer(node, link);
-    if (link.kind() == LinkFault.Kind.LIBRARY) {
-      return importer + " needs " + link.name() + ", which the loader does not find.";
+    if (link.isOfDamagedFile()) {
+      return importer
+          + " needs "
+          + link.provider()
+          + ", which is empty, cut short or not a library.";
     }
     List<String> shown = new ArrayList<>(names.subList(0, Math.min(names.size(), MOST_NAMES)));
     if (names.size() > shown.size()) {
       shown.add(names.size() - shown.size() + " more");
+    }
+    if (link.kind() == LinkFault.Kind.LIBRARY) {
+      return importer + " needs " + Words.and(shown) + ", which the loader does not find.";
     }
     boolean one = names.size() == 1;
     String kind = link.kind() == LinkFault.Kind.VERSION ? "symbol version" : "function";
@@ -205,7 +236,7 @@ public final class LinkFailure implements NodeRule {
         : " No program that uses it will start.";
   }
 
-  private static String fix(NodeGroup node, LinkFault link) {
+  private static String fix(NodeGroup node, LinkFault link, List<String> names) {
     String importer = Paths.name(link.neededBy());
     if (link.remedy() != null) {
       Via via = provider(node, link).map(Component::via).orElse(null);
@@ -213,8 +244,13 @@ public final class LinkFailure implements NodeRule {
           ? "LD_PRELOAD=" + link.remedy()
           : "put " + Paths.parent(link.remedy()) + " first in LD_LIBRARY_PATH";
     }
+    if (link.isOfDamagedFile()) {
+      return "install or copy that file again, and check that its disk or quota is not full";
+    }
     if (link.kind() == LinkFault.Kind.LIBRARY) {
-      return "install " + link.name() + ", or add its folder to LD_LIBRARY_PATH";
+      return names.size() > 1
+          ? "install those libraries, or add their folders to LD_LIBRARY_PATH"
+          : "install " + link.name() + ", or add its folder to LD_LIBRARY_PATH";
     }
     if (isOfDriver(link)) {
       return "upgrade the node's NVIDIA driver, or rebuild " + importer + " against this one";

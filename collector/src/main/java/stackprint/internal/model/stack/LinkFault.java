@@ -8,7 +8,7 @@ import stackprint.internal.model.input.Fields;
  *
  * @param name the soname, symbol version or symbol
  * @param neededBy the file that imports it
- * @param provider the loaded file that should have had it
+ * @param provider the loaded file that should have had it; for a library, its damaged file
  * @param component the component of that file, or of the missing library
  * @param module the file, opened at run time, that fails to load because of this; null if it is the
  *     program, or the framework that it imports, that fails
@@ -33,6 +33,11 @@ public record LinkFault(
 
   /** The owner of an extension that PyTorch has built earlier, and keeps in its cache. */
   public static final String TORCH_CACHE = "torch_extensions";
+
+  /** Whether the loader finds the library, and stops because the file is damaged. */
+  public boolean isOfDamagedFile() {
+    return kind == Kind.LIBRARY && provider != null;
+  }
 
   /** What is missing. */
   public enum Kind {

@@ -33,14 +33,14 @@ public final class LinkCheck {
   /**
    * One thing that a file imports and does not get.
    *
-   * @param provider the loaded library that a version names
+   * @param provider the loaded library that a version names, or the damaged file of a library
    * @param wanted the import, for a symbol
    */
   public record Gap(
       LinkFault.Kind kind,
       String name,
       Loaded importer,
-      @Nullable Loaded provider,
+      @Nullable String provider,
       Symbols.@Nullable Import wanted) {
     /** Whether another copy of the provider would fill it. */
     public boolean isFilledBy(Library other) throws Unreadable {
@@ -81,6 +81,10 @@ public final class LinkCheck {
         unloaded.add(name);
         if (asker != null && failure.why() instanceof Lookup.Missing) {
           gaps.add(new Gap(LinkFault.Kind.LIBRARY, name, asker, null, null));
+        } else if (asker != null
+            && failure.why() instanceof Lookup.Blocked blocked
+            && blocked.cause().kind() == Unreadable.Cause.MALFORMED) {
+          gaps.add(new Gap(LinkFault.Kind.LIBRARY, name, asker, blocked.cause().path(), null));
         }
       }
     }
@@ -115,9 +119,9 @@ public final class LinkCheck {
       Loaded provider = map.find(need.soname()).orElse(null);
       Collection<String> defined =
           provider == null ? List.of() : provider.library().symbols().versions();
-      if (!defined.isEmpty() && !defined.contains(need.version())) {
+      if (provider != null && !defined.isEmpty() && !defined.contains(need.version())) {
         lacking.add(need.version());
-        gaps.add(new Gap(LinkFault.Kind.VERSION, need.version(), file, provider, null));
+        gaps.add(new Gap(LinkFault.Kind.VERSION, need.version(), file, provider.path(), null));
       }
     }
     return lacking;
@@ -149,8 +153,10 @@ public final class LinkCheck {
           && !isLeftToTheProgram(wanted)
           && judged.test(wanted.name())
           && left-- > 0) {
-        Loaded provider =
-            wanted.need() == null ? null : map.find(wanted.need().soname()).orElse(null);
+        String provider =
+            wanted.need() == null
+                ? null
+                : map.find(wanted.need().soname()).map(Loaded::path).orElse(null);
         gaps.add(new Gap(LinkFault.Kind.SYMBOL, wanted.name(), file, provider, wanted));
       }
     }
