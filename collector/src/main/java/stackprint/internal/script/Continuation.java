@@ -32,12 +32,17 @@ public record Continuation(String place, boolean afterSpace) {
    * backslash on a command's last line does no harm.
    */
   public static Optional<Continuation> surelyBrokenIn(Script script) {
+    // Inside these, a line may start with a dash, and the reader of scripts loses its place.
+    if (script.mentions("\\[\\[(?!.*]])|\\$\\(\\s*case\\b|\\$'.*\\\\'")) {
+      return Optional.empty();
+    }
     List<Command> own =
         script.commands().stream().filter(one -> one.place().endsWith(Script.NAME)).toList();
     for (int at = 1; at < own.size(); at++) {
       Command before = own.get(at - 1);
       Command lost = own.get(at);
-      if (before.is("exit", "exec", "return") && before.certain()) {
+      if (before.is("exit", "exec", "return")
+          && before.arguments().stream().noneMatch(code -> code.matches("[1-9]\\d*"))) {
         break;
       }
       if (lost.certain()

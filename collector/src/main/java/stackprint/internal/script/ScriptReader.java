@@ -230,7 +230,12 @@ final class ScriptReader {
         boolean export = command.is("export") || arguments.contains("-x");
         typed.forEach(word -> shell.assign(word, export, command.certain(), command.place()));
       }
-      case "for", "read", "mapfile", "readarray", "getopts", "unset" ->
+      case "unset" ->
+          typed.stream()
+              .takeWhile(word -> !word.equals("-f"))
+              .filter(name -> name.matches("[A-Za-z_]\\w*"))
+              .forEach(name -> shell.unset(name, command));
+      case "for", "read", "mapfile", "readarray", "getopts" ->
           typed.stream()
               .limit(command.is("for") ? 1 : typed.size())
               .filter(name -> name.matches("[A-Za-z_]\\w*"))

@@ -73,6 +73,14 @@ final class ShellState {
     set(name, value.equals(ScriptFiles.UNSET) ? null : new Variable(value, true, place));
   }
 
+  void unset(String name, Command command) {
+    if (command.certain()) {
+      set(name, null);
+    } else {
+      assign(name + "=", false, false, command.place());
+    }
+  }
+
   private void set(String name, @Nullable Variable variable) {
     copied += gaveUp() ? 0 : variables.byName().size();
     variables = gaveUp() ? variables : variables.with(name, variable);

@@ -30,6 +30,7 @@ final class Tokens {
   private List<Token> read() {
     Matcher operator = OPERATOR.matcher(text);
     String documentEnd = null;
+    boolean indented = false;
     while (at < text.length()) {
       if (text.startsWith("\\\n", at)) {
         moveTo(at + 2);
@@ -45,12 +46,13 @@ final class Tokens {
       } else if (operator.region(at, text.length()).lookingAt()) {
         take(operator.end(), true);
         if (documentEnd != null && operator.group().equals("\n")) {
-          skipDocument(documentEnd);
+          skipDocument(documentEnd, indented);
           documentEnd = null;
         }
       } else {
         boolean ofADocument =
             !tokens.isEmpty() && tokens.get(tokens.size() - 1).text.matches("<<-?");
+        indented = ofADocument ? tokens.get(tokens.size() - 1).text.endsWith("-") : indented;
         String word = take(endOfWord(), false);
         documentEnd = ofADocument ? word.replaceAll("[\"'\\\\]", "") : documentEnd;
       }
@@ -77,9 +79,10 @@ final class Tokens {
     return end < 0 ? text.length() : end;
   }
 
-  private void skipDocument(String lastLine) {
+  private void skipDocument(String lastLine, boolean indented) {
     for (boolean last = false; !last && at < text.length(); ) {
-      last = text.substring(at, endOfLine()).strip().equals(lastLine);
+      String next = text.substring(at, endOfLine());
+      last = (indented ? next.strip() : next.stripTrailing()).equals(lastLine.strip());
       moveTo(endOfLine() + 1);
     }
   }

@@ -130,18 +130,23 @@ class LaunchLayersTest extends OnAMadeUpNode {
           source /c/etc/profile.d/conda.sh~conda activate e  | A=1 | /c/envs/e
           source /c/bin/activate e                           | A=1 | /c/envs/e
           source /c/bin/activate /c/envs/e                   | A=1 | /c/envs/e
+          source /assigned/bin/activate                      | A=1 |
+          source /c/bin/activate e                           | CONDA_ENVS_PATH=/scratch |
+          source /c/bin/activate /c/envs/bare                | CONDA_PREFIX=/c/envs/e PATH=/c/envs/e/bin:/usr/bin | /usr
           source /c/bin/activate hooked                      | A=1 |
           source /c/bin/activate e                           | CONDA_PREFIX=/c/envs/hooked |
           """)
   void aScriptIsFollowedIntoAnEnvironmentThatSetsNothingElse(
       String text, String variables, String folder) throws IOException {
-    for (String each : List.of("/venv", "/copied", "/edited")) {
+    for (String each : List.of("/venv", "/copied", "/edited", "/assigned")) {
       install(each + "/bin/app");
       node.write(each + "/pyvenv.cfg", "")
           .write(each + "/bin/activate", "VIRTUAL_ENV=/venv\nexport VIRTUAL_ENV\nexport PATH");
     }
     install("/c/envs/e/bin/app");
     node.write("/edited/bin/activate", "VIRTUAL_ENV=/edited\nexport LD_LIBRARY_PATH=/opt")
+        .write("/assigned/bin/activate", "VIRTUAL_ENV=/assigned\nPYTHONPATH=/opt")
+        .folder("/c/envs/bare/conda-meta")
         .write("/c/bin/activate", "")
         .write("/c/envs/e/etc/conda/activate.d/libxml2_activate.sh", "")
         .write("/c/etc/profile.d/conda.sh", "")
@@ -189,6 +194,9 @@ class LaunchLayersTest extends OnAMadeUpNode {
           app -a \\~ --b 1                   | |
           app -a \\ ~echo done               | |
           app -a~exit~ --old                | |
+          [[ -d /a~ && -d /b ]]~app         | |
+          app && exit 0~ --old              | |
+          cat <<E~  E~--a~E~app             | |
           A=(~ --a~ --b~)~app               | |
           case $1 in~-a) app;;~--b) app;;~esac | |
           cat <<E~--a~E~app "~--b"          | |

@@ -62,6 +62,13 @@ class ModulesTest {
     tcl("rival/1", "conflict gcc");
     tcl("clever/1", "setenv ROOT [exec hostname]");
     tcl("homely/1", "setenv ROOT $env(HOME)");
+    tcl("slash/1", "prepend-path LD_LIBRARY_PATH /sw/slash/");
+    node.write("/modules/tilde/1", "#%Module\nprepend-path PATH ~/bin")
+        .write("/modules/.modulerc", "#%Module\nmodule-alias renamed/1 gcc/12")
+        .write("/more/system/1", "#%Module");
+    tcl("renamed/1", "");
+    tcl("hiding/1", "");
+    tcl("hiding/.2", "");
     tcl("loop/1", "module load loop/1");
     node.write("/more/hdf5/1", "#%Module\nprepend-path PATH /sw/hdf5");
     lua(
@@ -139,6 +146,9 @@ class ModulesTest {
           true                | module use MORE~module add hdf5/1
           module load gcc/12  | module load mpi/4 gcc
           module load fftw    | module purge
+          module load slash   | module purge
+          true                | unset LD_LIBRARY_PATH~module load gcc
+          export LD_LIBRARY_PATH=:/x | module load gcc
           module load mpi     | module purge~module load python/3.11
           """)
   void bothSystemsSetWhatWasPredicted(String earlier, String typed) {
@@ -171,11 +181,21 @@ class ModulesTest {
             "homely",
             "wise",
             "loop",
+            "tilde",
+            "renamed/1",
+            "hiding",
+            "tier system/1",
+            "system tier",
+            "mpi mpi",
             "absent",
             "$UNSET",
             "gcc~module swap gcc mpi",
             "gcc~module purge")
         .forEach(names -> assertThat(predicted(plain, "module load " + names)).as(names).isEmpty());
+    for (String earlier :
+        List.of("ml gcc~export PATH=/sw/gcc/bin:$PATH", "ml tier hdf5~module unload tier")) {
+      assertThat(predicted(real(true, earlier), "module purge~ml tier")).as(earlier).isEmpty();
+    }
     for (String kept : List.of("sticky", "system")) {
       assertThat(predicted(real(true, "ml " + kept), "module purge")).as(kept).isEmpty();
     }

@@ -25,6 +25,7 @@ class Mpi4pyTest {
 
   @TempDir Path top;
   private NodeTree node;
+  private String script = "/work/job.py";
   private Path mpich;
   private Path openMpi;
 
@@ -50,8 +51,8 @@ class Mpi4pyTest {
   }
 
   private String loudWith(String option, String code, String... variables) {
-    node.write("/work/job.py", code);
-    List<String> command = List.of("/usr/bin/python3.12", "/work/job.py", option);
+    node.write(script, code);
+    List<String> command = List.of(("/usr/bin/python3.12 " + script + " " + option).split(" "));
     Fingerprint view =
         Probe.take(new Target.InRoot(node.top(), command), Views.variables(variables), false);
     return String.join(
@@ -107,9 +108,11 @@ class Mpi4pyTest {
   }
 
   @Test
-  void aPackageIsTakenToImportItUnderMpirun() {
+  void aProgramIsTakenToImportItUnderMpirunAndALibraryIsNot() {
     Elf.module().needs(mpich).at(node.path(SITE + "mpi4py/MPI" + TAG));
     String module = "LD_LIBRARY_PATH=/mpich";
+    assertThat(loud("import solver", OPEN_MPI_RANKS, module)).isEmpty();
+    script = "/usr/bin/solve";
     String tasks = "SLURM_STEP_NUM_TASKS=4";
     assertThat(loud("import solver", OPEN_MPI_RANKS)).startsWith("WARNING link-failure");
     assertThat(loud("import solver", OPEN_MPI_RANKS, module))
@@ -117,6 +120,7 @@ class Mpi4pyTest {
     assertThat(loud("import solver", "PMI_SIZE=4", "MPI_LOCALNRANKS=4", module)).isEmpty();
     assertThat(loud("import solver", tasks)).isEmpty();
     assertThat(loud("import plain", OPEN_MPI_RANKS)).isEmpty();
+    assertThat(loudWith("--use-mpi False", "import plain", tasks)).isEmpty();
     assertThat(loudWith("--use-mpi", "import plain", tasks)).startsWith("WARNING link-failure");
   }
 }

@@ -90,6 +90,10 @@ class PythonGpuTest {
           pass                                                    | trainer.num_gpus=2 | 1
           pass                                                    | --use-gpu          | 1
           pass                                                    | --use-gpu False    | 0
+          pass                                                    | --gpu off          | 0
+          pass                                                    | --cuda 0           | 0
+          import numba                                            | --gpu              | 0
+          d = 'cuda' if torch.cuda.is_available() else 'cpu'      | --gpu_ids -1       | 0
           pass                                                    | --out cuda         | 0
           import ctranslate2                                      | --device=cuda      | 0
           d = 'cuda' if torch.cuda.is_available() else 'cpu'      | --cpu 8            | 1
@@ -100,6 +104,7 @@ class PythonGpuTest {
           """)
   void aBuildForCpusIsAWarningIfTheProgramWantsAGpu(String code, String options, int findings) {
     installPytorchForCpus();
+    install("numba", "0.60.0");
     arguments = options;
     assertThat(found(LACKS, view("import torch~" + code))).hasSize(findings);
     assertThat(found(LACKS, view("import torch~" + code, "CUDA_VISIBLE_DEVICES="))).isEmpty();
@@ -115,6 +120,17 @@ class PythonGpuTest {
     install("jax-cuda12-plugin", "0.5.0");
     assertThat(only(LACKS, view("import jax"))).contains("opens libcudart.so.12 and libcudnn.so.9");
     assertThat(found(LACKS, view("import jax", "JAX_PLATFORMS=cpu"))).isEmpty();
+    assertThat(found(LACKS, view("import jax", "JAX_PLATFORM_NAME=cpu"))).isEmpty();
+    String[] step = {
+      "SLURM_JOB_ID=7",
+      "SLURM_PROCID=0",
+      "SLURM_STEP_ID=0",
+      "SLURM_STEP_NUM_TASKS=1",
+      "SLURM_STEP_NUM_NODES=1"
+    };
+    assertThat(found(LACKS, view("import jax", step))).isEmpty();
+    assertThat(found(LACKS, view("import jax~numpyro.set_platform('cpu')"))).isEmpty();
+    arguments = "1.".repeat(5000);
     libraries(SITE + "nvidia/cuda_runtime/lib", "cudart.so.12");
     libraries(SITE + "nvidia/cudnn/lib", "cudnn.so.9");
     assertThat(found(LACKS, view("import jax", GIVEN))).isEmpty();

@@ -23,7 +23,7 @@ public final class FrameworkLacksGpu implements IdentityRule {
 
   /** An option such as --device cuda may be meant for one of these. */
   private static final String MAY_USE_GPUS =
-      "onnxruntime|ctranslate2|faster_whisper|tensorrt|llama_cpp|xgboost|lightgbm|catboost|openmm";
+      "onnxruntime|ctranslate2|faster_whisper|tensorrt|llama_cpp|xgboost|lightgbm|catboost|openmm|numba";
 
   @Override
   public List<Fault> faults(NodeGroup node) {
@@ -89,6 +89,7 @@ public final class FrameworkLacksGpu implements IdentityRule {
             || (node.imports("jax") && !unopenedBy(node, "jax").isEmpty());
     return (code.containsKey("looks-for-gpu") || builtForGpus)
         && !code.containsKey("may-hide-gpu")
+        && !node.start().options().containsKey("share-without-gpu")
         && hasGpuForComputing(node);
   }
 

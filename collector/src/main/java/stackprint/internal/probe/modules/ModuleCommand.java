@@ -1,11 +1,16 @@
 package stackprint.internal.probe.modules;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.util.ArrayList;
+import java.util.Base64;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import stackprint.internal.probe.files.Root;
 import stackprint.internal.script.Command;
@@ -74,7 +79,7 @@ public final class ModuleCommand {
       }
     }
     // With another version loaded, the system swaps the two or refuses.
-    if (isLoaded(found.name().split("/", -1)[0]) || !takeAll(found.file())) {
+    if (isLoaded(ModuleFiles.softwareOf(found.name())) || !takeAll(found.file())) {
       return false;
     }
     take(new ModuleStep(ModuleStep.Kind.APPEND, LOADED, found.name()));
@@ -94,7 +99,7 @@ public final class ModuleCommand {
     String subject = step.subject();
     return switch (step.kind()) {
       case SET -> set(subject, step.value());
-      case PREPEND, APPEND -> set(subject, String.join(":", withFolders(step)));
+      case PREPEND, APPEND -> extend(step);
       case LOAD -> load(subject);
       case DEPEND -> isLoaded(subject) || load(subject);
       case REQUIRE -> isLoaded(subject);
@@ -104,16 +109,49 @@ public final class ModuleCommand {
   }
 
   /** Lmod moves a folder that is there already, and Environment Modules leaves it in its place. */
-  private List<String> withFolders(ModuleStep step) {
+  private boolean extend(ModuleStep step) {
     List<String> path = new ArrayList<>(list(step.subject()));
-    List<String> added = new ArrayList<>(List.of(step.value().split(":")));
+    List<String> added = new ArrayList<>(foldersOf(step));
+    if (added.stream().anyMatch(folder -> folder.startsWith("~"))
+        || (step.subject().equals("MODULEPATH") && mayReloadFrom(added))) {
+      return false;
+    }
     if (files.lmod()) {
       path.removeAll(added);
     } else {
       added.removeAll(path);
     }
     path.addAll(step.kind() == ModuleStep.Kind.PREPEND ? 0 : path.size(), added);
-    return path;
+    return set(step.subject(), String.join(":", path));
+  }
+
+  private List<String> foldersOf(ModuleStep step) {
+    return Stream.of(step.value().split(":"))
+        .map(folder -> files.lmod() ? folder.replaceFirst("(?<=.)/+$", "") : folder)
+        .toList();
+  }
+
+  /** As MODULEPATH changes, Lmod looks again for each module that is loaded, or once was. */
+  private boolean mayReloadFrom(List<String> folders) {
+    return files.lmod()
+        && (hasInactiveModules()
+            || list(LOADED).stream()
+                .anyMatch(name -> folders.stream().anyMatch(folder -> files.offers(folder, name))));
+  }
+
+  /** Lmod keeps its table of modules in numbered variables, in Base64. */
+  private boolean hasInactiveModules() {
+    String table =
+        before.byName().keySet().stream()
+            .filter(name -> name.matches("_ModuleTable\\d+_"))
+            .sorted()
+            .map(before::value)
+            .collect(Collectors.joining());
+    try {
+      return new String(Base64.getDecoder().decode(table), ISO_8859_1).contains("inactive");
+    } catch (IllegalArgumentException notBase64) {
+      return true;
+    }
   }
 
   private boolean purge() {
@@ -136,29 +174,33 @@ public final class ModuleCommand {
         && set(LOADED_FILES, ScriptFiles.UNSET);
   }
 
+  /** The modules that it has loaded would be unloaded too. */
   private boolean unload(ModuleFiles.Found module) {
-    boolean fromThisFile = list(LOADED_FILES).contains(module.file());
-    undo(new ModuleStep(ModuleStep.Kind.APPEND, LOADED, module.name()));
-    return fromThisFile && undoAll(module.file());
+    return list(LOADED_FILES).contains(module.file())
+        && steps(module.file()).orElse(List.of()).stream().noneMatch(ModuleStep::loads)
+        && undo(new ModuleStep(ModuleStep.Kind.APPEND, LOADED, module.name()))
+        && undoAll(module.file());
   }
 
   private boolean undoAll(String file) {
-    Optional<List<ModuleStep>> steps = steps(file);
-    steps.ifPresent(all -> all.forEach(this::undo));
-    return steps.isPresent();
+    return steps(file).filter(steps -> steps.stream().allMatch(this::undo)).isPresent();
   }
 
-  private void undo(ModuleStep step) {
-    switch (step.kind()) {
+  private boolean undo(ModuleStep step) {
+    return switch (step.kind()) {
       case SET -> set(step.subject(), ScriptFiles.UNSET);
       case FAMILY -> set(familyVariable(step), ScriptFiles.UNSET);
-      case PREPEND, APPEND -> {
-        List<String> left = new ArrayList<>(list(step.subject()));
-        left.removeAll(List.of(step.value().split(":")));
-        set(step.subject(), left.isEmpty() ? ScriptFiles.UNSET : String.join(":", left));
-      }
-      default -> {}
-    }
+      case PREPEND, APPEND -> shorten(step.subject(), foldersOf(step));
+      default -> true;
+    };
+  }
+
+  /** A folder that is there twice was also added by the user, whose copy may stay. */
+  private boolean shorten(String variable, List<String> folders) {
+    List<String> left = new ArrayList<>(list(variable));
+    folders.forEach(left::remove);
+    return Collections.disjoint(left, folders)
+        && set(variable, left.isEmpty() ? ScriptFiles.UNSET : String.join(":", left));
   }
 
   private String familyVariable(ModuleStep step) {
@@ -178,8 +220,8 @@ public final class ModuleCommand {
   private List<String> list(String name) {
     String value =
         changed.getOrDefault(name, before.get(name).map(Variables.Variable::value).orElse(""));
-    return Stream.of(value.split(":"))
-        .filter(part -> !part.isEmpty() && !part.equals(ScriptFiles.UNSET))
-        .toList();
+    return value.isEmpty() || value.equals(ScriptFiles.UNSET)
+        ? List.of()
+        : List.of(value.split(":", -1));
   }
 }

@@ -2,6 +2,7 @@ package stackprint.internal.probe.modules;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import stackprint.internal.probe.files.Entry;
 import stackprint.internal.probe.files.Root;
@@ -22,18 +23,42 @@ record ModuleFiles(Root root, boolean lmod) {
     if (!name.matches("\\w[\\w.+-]*(/[\\w.+-]+){0,3}")) {
       return Optional.empty();
     }
-    List<String> withVersions =
-        folders.stream().filter(folder -> is(folder + "/" + name, true)).toList();
-    if (withVersions.isEmpty()) {
-      return folders.stream().flatMap(folder -> in(folder, name).stream()).findFirst();
+    List<String> having =
+        folders.stream()
+            .distinct()
+            .filter(folder -> root.has(folder + "/" + name) || in(folder, name).isPresent())
+            .toList();
+    if (having.size() != 1 || folders.stream().anyMatch(folder -> mayRename(folder, name))) {
+      return Optional.empty();
+    }
+    String folder = having.get(0);
+    if (!is(folder + "/" + name, true)) {
+      return in(folder, name);
     }
     List<String> versions =
-        root.list(withVersions.get(0) + "/" + name).stream()
-            .filter(file -> !file.matches("\\..*|default"))
+        root.list(folder + "/" + name).stream()
+            .filter(file -> !file.matches("default|\\.version|\\.modulerc.*"))
             .toList();
-    return withVersions.size() == 1 && versions.size() == 1
-        ? in(withVersions.get(0), name + "/" + versions.get(0).replaceFirst("\\.lua$", ""))
+    return versions.size() == 1
+        ? in(folder, name + "/" + versions.get(0).replaceFirst("\\.lua$", ""))
         : Optional.empty();
+  }
+
+  private boolean mayRename(String folder, String name) {
+    String software = softwareOf(name);
+    return Stream.of(folder, folder + "/" + software)
+        .flatMap(place -> Stream.of(place + "/.modulerc", place + "/.modulerc.lua"))
+        .flatMap(file -> root.lines(file).stream())
+        .anyMatch(Pattern.compile("(alias|virtual)\\W++" + Pattern.quote(software)).asPredicate());
+  }
+
+  /** Whether a folder has any version of a module. */
+  boolean offers(String folder, String name) {
+    return root.has(folder + "/" + softwareOf(name)) || in(folder, softwareOf(name)).isPresent();
+  }
+
+  static String softwareOf(String name) {
+    return name.split("/", -1)[0];
   }
 
   private Optional<Found> in(String folder, String name) {

@@ -21,6 +21,10 @@ record ModuleStep(Kind kind, String subject, String value) {
     FAMILY
   }
 
+  boolean loads() {
+    return kind == Kind.LOAD || kind == Kind.DEPEND;
+  }
+
   /** The steps of one call, in Lua's or Tcl's spelling. Empty if the call is not understood. */
   static Optional<List<ModuleStep>> of(String function, List<String> arguments) {
     Kind kind =

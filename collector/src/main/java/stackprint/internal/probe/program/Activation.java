@@ -1,6 +1,7 @@
 package stackprint.internal.probe.program;
 
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -22,6 +23,7 @@ record Activation(JobContext job) {
   /** People add lines of their own to this file. These are all that venv and virtualenv set. */
   private static final String OTHER_SETUP =
       "^\\s*(export (?!(VIRTUAL_ENV\\w*|PATH|PS1|PYTHONHOME|TCL_LIBRARY|TK_LIBRARY|PKG_CONFIG_PATH)\\b)"
+          + "|(export )?PATH=(?!\"?\\$\\{?(_OLD_)?VIRTUAL_)|(?!PKG_CONFIG_|SCRIPT_)[A-Z]\\w*(PATH|PRELOAD)="
           + "|(module|ml|source|\\.|ulimit) )";
 
   /**
@@ -31,9 +33,11 @@ record Activation(JobContext job) {
   Optional<Map<String, String>> of(Command command) {
     List<String> arguments = command.arguments();
     String path = command.variables().value("PATH");
+    String present = command.variables().value("CONDA_PREFIX");
     if (command.is("conda") && arguments.size() == 2 && arguments.get(0).equals("activate")) {
       String installation = installationOf(command.variables().value("CONDA_EXE"));
-      return ofConda(command, installation, arguments.get(1)).map(folder -> conda(folder, path));
+      return ofConda(command, installation, arguments.get(1))
+          .map(folder -> conda(folder, path, present));
     }
     if (!command.is("source", ".") || arguments.isEmpty()) {
       return Optional.empty();
@@ -46,7 +50,7 @@ record Activation(JobContext job) {
     } else if (file.endsWith("conda.sh")) {
       return Optional.of(Map.of("CONDA_EXE", top + "/bin/conda"));
     } else if (arguments.size() == 2 && job.root().has(top + "/conda-meta")) {
-      return ofConda(command, top, arguments.get(1)).map(folder -> conda(folder, path));
+      return ofConda(command, top, arguments.get(1)).map(folder -> conda(folder, path, present));
     }
     // The file names its own folder, so it leads elsewhere if the environment was moved or copied.
     boolean plain =
@@ -76,9 +80,18 @@ record Activation(JobContext job) {
 
   /** The folder of conda's environment of this name, if activating it sets nothing of its own. */
   Optional<String> named(String installation, String name) {
-    return onlyPlain(
-        Stream.of(installation, job.variable("MAMBA_ROOT_PREFIX"), job.variable("HOME") + "/.conda")
-            .map(top -> top + "/envs/" + name));
+    boolean hasOtherFolders =
+        job.environment().keySet().stream().anyMatch(variable -> variable.startsWith("CONDA_ENVS_"))
+            || Stream.of(job.variable("HOME"), installation)
+                .anyMatch(top -> job.root().match(top + "/.condarc", "^(envs_dirs)").isPresent());
+    return hasOtherFolders
+        ? Optional.empty()
+        : onlyPlain(
+            Stream.of(
+                    installation,
+                    job.variable("MAMBA_ROOT_PREFIX"),
+                    job.variable("HOME") + "/.conda")
+                .map(top -> top + "/envs/" + name));
   }
 
   /** An environment with scripts or variables of its own may set anything as it is activated. */
@@ -97,7 +110,15 @@ record Activation(JobContext job) {
         .anyMatch(name -> name.endsWith(".sh") && !name.matches(HARMLESS_HOOKS));
   }
 
-  static Map<String, String> conda(String folder, String path) {
-    return Map.of("CONDA_PREFIX", folder, "PATH", folder + "/bin:" + path);
+  /** The new environment takes the present one's place on PATH. */
+  static Map<String, String> conda(String folder, String path, String present) {
+    List<String> folders = new ArrayList<>(List.of(path.split(":", -1)));
+    int place = present.isEmpty() ? -1 : folders.indexOf(present + "/bin");
+    if (place < 0) {
+      folders.add(0, folder + "/bin");
+    } else {
+      folders.set(place, folder + "/bin");
+    }
+    return Map.of("CONDA_PREFIX", folder, "PATH", String.join(":", folders));
   }
 }

@@ -98,6 +98,7 @@ final class Imports {
   private final Set<String> guarded = new HashSet<>();
 
   private final CodeMarks marks = new CodeMarks();
+  private boolean programNamesMpi4py;
   private boolean pathChangedByAny;
   private boolean whole;
   private boolean pathChanged;
@@ -142,9 +143,21 @@ final class Imports {
     return script.opaque;
   }
 
+  /** Whether the program itself may import it. A library such as h5py does so only if asked to. */
+  boolean programNamesMpi4py() {
+    return programNamesMpi4py;
+  }
+
+  private boolean isOfProgram(Module module) {
+    return !module.installed
+        || python.code().equals("import " + module.name)
+        || (module.direct
+            && python.scripts().stream().anyMatch(file -> Paths.parent(file).endsWith("/bin")));
+  }
+
   Map<String, String> marks() {
     Map<String, String> all = new HashMap<>(marks.found());
-    if (mentioned.contains("mpi4py")) {
+    if (programNamesMpi4py) {
       all.put("mentions-mpi4py", "yes");
     }
     return all;
@@ -278,6 +291,7 @@ final class Imports {
       return;
     }
     mentioned.add(top);
+    programNamesMpi4py |= top.equals("mpi4py") && isOfProgram(importer);
     boolean itself = importer.installed && top.equals(importer.name);
     if (importer.installed && need != Need.ALWAYS && !itself) {
       return;

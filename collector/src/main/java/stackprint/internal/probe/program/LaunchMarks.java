@@ -108,7 +108,7 @@ final class LaunchMarks {
       marks.putAll(new WindowMarks(python, code.statements(), sure).find());
     }
     marks.putAll(new DeviceMarks(code.statements(), sure).find(seenWhole));
-    marks.putAll(new GpuWishes(python.arguments(), code.statements()).find());
+    marks.putAll(new GpuWishes(python, code.statements()).find());
     addFrameworkAlone();
     marks.putAll(variables.ofRendezvous());
     addPools();

@@ -101,7 +101,8 @@ public record Prefix(List<String> words, JobContext job, boolean launches) {
       return Optional.empty();
     }
     Map<String, String> variables = new HashMap<>(job.environment());
-    variables.putAll(Activation.conda(folder.get(), job.variable("PATH")));
+    variables.putAll(
+        Activation.conda(folder.get(), job.variable("PATH"), job.variable("CONDA_PREFIX")));
     return from(4, command, job.with(variables), "");
   }
 }

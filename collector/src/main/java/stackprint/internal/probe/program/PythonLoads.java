@@ -46,7 +46,8 @@ public final class PythonLoads {
 
   private static final int MOST_FOLDERS = 400;
 
-  private static final Pattern MPI_OPTION = Pattern.compile("--?((use|with|enable)[-_])?mpi");
+  private static final Pattern MPI_OPTION =
+      Pattern.compile("(?i) --?((use|with|enable)[-_])?mpi (?!(false|0|no|off) )");
 
   private final Python python;
   private final Root root;
@@ -89,10 +90,10 @@ public final class PythonLoads {
     boolean byMpirun =
         isSeveral("OMPI_COMM_WORLD_SIZE")
             || (isSeveral("PMI_SIZE") && !python.job().variable("MPI_LOCALNRANKS").isEmpty());
-    if (python.arguments().stream().anyMatch(MPI_OPTION.asMatchPredicate())) {
+    if (MPI_OPTION.matcher(" " + String.join(" ", python.arguments()) + " ").find()) {
       return byMpirun || isSeveral("SLURM_STEP_NUM_TASKS");
     }
-    return byMpirun && imports.mentioned().contains("mpi4py") && frameworks().isEmpty();
+    return byMpirun && imports.programNamesMpi4py() && frameworks().isEmpty();
   }
 
   private boolean isSeveral(String variable) {

@@ -32,7 +32,6 @@ public final class WrapperScript {
   private final JobContext job;
   private final List<String> arguments;
   private final boolean givenToShell;
-  private final List<String> unset = new ArrayList<>();
 
   private WrapperScript(JobContext job, List<String> arguments, boolean givenToShell) {
     this.givenToShell = givenToShell;
@@ -100,10 +99,7 @@ public final class WrapperScript {
             .anyMatch(later -> !isOfShell(later) && !later.name().matches(TIDIES_UP))) {
       return Optional.empty();
     }
-    commands.stream()
-        .limit(at)
-        .filter(command -> command.is("unset") && command.certain())
-        .forEach(command -> unset.addAll(command.arguments()));
+
     List<String> words = wordsOf(program);
     Map<String, String> variables = variablesOf(program, folder.normalize().toString());
     List<Command> before = commands.subList(0, at);
@@ -201,9 +197,7 @@ public final class WrapperScript {
         .byName()
         .forEach(
             (name, variable) -> {
-              if (unset.contains(name) && !Variables.isKnown(variable.value())) {
-                all.remove(name);
-              } else if (variable.exported() && !variable.place().isEmpty()) {
+              if (variable.exported() && !variable.place().isEmpty()) {
                 all.put(name, variable.value());
               }
             });
