@@ -62,6 +62,8 @@ class ModulesTest {
     tcl("rival/1", "conflict gcc");
     tcl("clever/1", "setenv ROOT [exec hostname]");
     tcl("homely/1", "setenv ROOT $env(HOME)");
+    tcl("ends/1", "# saved on Windows\r\nset a /sw/a\r\nsetenv ROOT $a\r\n");
+    tcl("mac/1", "# saved on an old Mac\rsetenv ROOT /a");
     tcl("slash/1", "prepend-path LD_LIBRARY_PATH /sw/slash/");
     node.write("/modules/tilde/1", "#%Module\nprepend-path PATH ~/bin")
         .write("/modules/.modulerc", "#%Module\nmodule-alias renamed/1 gcc/12")
@@ -146,6 +148,7 @@ class ModulesTest {
           true                | module use MORE~module add hdf5/1
           module load gcc/12  | module load mpi/4 gcc
           module load fftw    | module purge
+          true                | module load ends
           module load slash   | module purge
           true                | unset LD_LIBRARY_PATH~module load gcc
           export LD_LIBRARY_PATH=:/x | module load gcc
@@ -182,6 +185,7 @@ class ModulesTest {
             "wise",
             "loop",
             "tilde",
+            "mac",
             "renamed/1",
             "hiding",
             "tier system/1",

@@ -1,6 +1,7 @@
 package stackprint.internal.probe;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static stackprint.internal.probe.Views.found;
 
 import java.nio.file.Path;
 import java.util.List;
@@ -10,12 +11,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import stackprint.internal.config.Config;
-import stackprint.internal.diagnosis.Diagnosis;
-import stackprint.internal.model.report.Finding;
-import stackprint.internal.model.report.Severity;
 import stackprint.internal.model.stack.Fingerprint;
-import stackprint.internal.model.stack.Step;
 import stackprint.testing.Elf;
 import stackprint.testing.NodeTree;
 import stackprint.testing.StandIns;
@@ -64,13 +60,6 @@ class PythonGpuTest {
     node.write("/work/train.py", code.replace('~', '\n'));
     List<String> command = List.of(("/usr/bin/python3.12 /work/train.py " + arguments).split(" "));
     return Probe.take(new Target.InRoot(node.top(), command), Views.variables(variables), false);
-  }
-
-  private static List<String> found(String rule, Fingerprint view) {
-    return Diagnosis.configured(Config.DEFAULTS).of(Step.of(List.of(view))).findings().stream()
-        .filter(finding -> finding.rule().equals(rule) && finding.severity() != Severity.NOTE)
-        .map(Finding::message)
-        .toList();
   }
 
   private static String only(String rule, Fingerprint view) {

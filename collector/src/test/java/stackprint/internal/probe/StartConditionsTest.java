@@ -1,6 +1,7 @@
 package stackprint.internal.probe;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static stackprint.internal.probe.Views.found;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -17,8 +18,6 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import stackprint.internal.config.Config;
 import stackprint.internal.diagnosis.Diagnosis;
-import stackprint.internal.model.report.Finding;
-import stackprint.internal.model.report.Severity;
 import stackprint.internal.model.stack.Circumstance;
 import stackprint.internal.model.stack.Fingerprint;
 import stackprint.internal.model.stack.Step;
@@ -58,13 +57,6 @@ class StartConditionsTest {
     node.write("/work/train.py", code);
     List<String> command = List.of("/usr/bin/python3.12", "/work/train.py");
     return Probe.take(new Target.InRoot(node.top(), command), Views.variables(variables), false);
-  }
-
-  private static List<String> found(String rule, Fingerprint view) {
-    return Diagnosis.configured(Config.DEFAULTS).of(Step.of(List.of(view))).findings().stream()
-        .filter(finding -> finding.rule().equals(rule) && finding.severity() != Severity.NOTE)
-        .map(Finding::message)
-        .toList();
   }
 
   @Test

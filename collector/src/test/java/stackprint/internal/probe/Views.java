@@ -10,6 +10,7 @@ import java.util.stream.Stream;
 import stackprint.internal.config.Config;
 import stackprint.internal.diagnosis.Diagnosis;
 import stackprint.internal.model.input.Json;
+import stackprint.internal.model.report.Finding;
 import stackprint.internal.model.report.Severity;
 import stackprint.internal.model.stack.Component;
 import stackprint.internal.model.stack.Fingerprint;
@@ -52,6 +53,14 @@ final class Views {
     return Diagnosis.configured(Config.DEFAULTS).of(Step.of(List.of(view))).findings().stream()
         .filter(finding -> finding.severity() != Severity.NOTE)
         .map(one -> one.severity() + " " + one.rule() + ": " + one.message())
+        .toList();
+  }
+
+  /** The messages of one rule's warnings and errors. */
+  static List<String> found(String rule, Fingerprint view) {
+    return Diagnosis.configured(Config.DEFAULTS).of(Step.of(List.of(view))).findings().stream()
+        .filter(finding -> finding.rule().equals(rule) && finding.severity() != Severity.NOTE)
+        .map(Finding::message)
         .toList();
   }
 

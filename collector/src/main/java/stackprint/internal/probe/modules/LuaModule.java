@@ -99,8 +99,7 @@ final class LuaModule {
     Matcher quoted = take(TEXT);
     if (quoted != null) {
       int edge = quoted.group("level") == null ? 1 : 2 + quoted.group("level").length();
-      return text.substring(quoted.start() + edge, quoted.end() - edge)
-          .replaceFirst("^\\r?\\n", "");
+      return text.substring(quoted.start() + edge, quoted.end() - edge).replaceFirst("^\\n", "");
     }
     Matcher name = take(NAME);
     if (name == null || !name.group().equals("pathJoin")) {

@@ -77,6 +77,9 @@ record ModuleFiles(Root root, boolean lmod) {
   Optional<List<ModuleStep>> steps(String file) {
     return root.text(file, MOST_BYTES)
         .filter(text -> text.length() < MOST_BYTES)
+        .map(text -> text.replace("\r\n", "\n"))
+        // Only Lmod takes a lone carriage return for the end of a line.
+        .filter(text -> !text.contains("\r"))
         .flatMap(file.endsWith(".lua") ? LuaModule::read : TclModule::read);
   }
 }
