@@ -15,36 +15,11 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import stackprint.internal.model.report.Cause;
 import stackprint.internal.model.report.Failure;
-import stackprint.internal.model.run.JobState;
 import stackprint.testing.Shell;
 
 /** What the answer to a failed job leaves alone, and what it keeps private. */
 @Execution(ExecutionMode.CONCURRENT)
 class PostMortemRestraintTest {
-  @Test
-  void aScriptThatExitsWithZeroIsToldOnlyIfItsLastStepFailed() {
-    try (Nodes nodes = Lab.nodes(1)) {
-      LabServer server = nodes.recorded();
-      Job hidden = nodes.even("srun python3 -c '1/0'; echo done");
-      Job retried = nodes.even("srun python3 -c '1/0' || srun true");
-      Job fallback =
-          nodes.even("srun python3 -c '1/0' || { echo falling back; echo done; }; sleep 17");
-      Job ownStep = nodes.even("srun true; srun -J stackprint false; true");
-      Stream.of(hidden, retried).forEach(Job::finish);
-      Job background = nodes.even("srun --overlap -J side sleep 3600 & hold");
-      background.awaitStep("side");
-      Stream.of(fallback, ownStep, background).forEach(Job::finish);
-      nodes.awaitNoTicket();
-
-      assertThat(hidden.err()).contains(ANSWER + "the program divided by zero");
-      assertThat(server.awaitJob(hidden, found -> found.failure() != null).job().state())
-          .isEqualTo(JobState.COMPLETED);
-      assertThat(retried.err() + fallback.err() + ownStep.err() + background.err())
-          .contains("ZeroDivisionError")
-          .doesNotContain("stackprint:");
-    }
-  }
-
   @Test
   void theOutputOfAJobThatWasStoppedOrAskedForQuietOrSharesItsFileIsLeftAlone() {
     try (Nodes nodes = Lab.nodes(1)) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
@@ -67,6 +68,26 @@ class WhyTest {
           .extracting(Shell::err)
           .asString()
           .contains("Slurm knows no job 999999");
+    }
+  }
+
+  @Test
+  void aStepThatSlurmHeardOfLateIsFoundAfterTheControllerHasForgottenItsJob() {
+    try (Nodes nodes = unwatched(1)) {
+      // No other test submits as this user.
+      Job hidden = LateStep.run(nodes, "dora", "srun python3 -c '1/0'; echo done");
+      Job worked = LateStep.run(nodes, "dora", "srun true");
+      Await.text("FAILED", () -> nodes.lab.as("root", "sacct -j " + hidden.id()).ok());
+      Path silent = Lab.write(nodes.lab.work.resolve(hidden.name() + ".bin/squeue"), "#!/bin/sh\n");
+      String why =
+          "PATH=%s:$PATH STACKPRINT_CONF=/dev/null %s/bin/stackprint why "
+              .formatted(silent.getParent(), nodes.lab.product);
+
+      for (String id : List.of("", hidden.id())) {
+        assertThat(nodes.lab.as("dora", why + id).out())
+            .startsWith("stackprint: job " + hidden.id() + " failed: the program divided by zero");
+      }
+      assertThat(nodes.lab.as("dora", why + worked.id()).exit()).isZero();
     }
   }
 

@@ -19,6 +19,7 @@ import stackprint.internal.model.value.Hostlist;
 import stackprint.internal.output.JobOutput;
 import stackprint.internal.slurm.JobRecord;
 import stackprint.internal.slurm.JobRecords;
+import stackprint.internal.slurm.LastStep;
 
 /**
  * Finds what went wrong first in one job, from Slurm and the job's output.
@@ -43,11 +44,11 @@ public record Examiner(
 
   public Examination examine(JobRecord job) {
     JobState state = Objects.requireNonNull(job.outcome().state());
-    JobRecords.LastStep last =
+    LastStep last =
         state.isOver()
             ? slurm
                 .lastStep(job.run())
-                .filter(step -> step.ending() != JobRecords.Ending.WORKED)
+                .filter(step -> step.ending() != LastStep.Ending.WORKED)
                 .orElse(null)
             : null;
     boolean failed = Cause.of(state) != null;
@@ -55,8 +56,11 @@ public record Examiner(
     if (state.isOver() && !failed && (last == null || !endedWith(last, job))) {
       return Examination.NO_FAILURE;
     }
-    boolean stepFailed = last != null && last.ending() == JobRecords.Ending.FAILED;
-    String step = last == null || !(endedWith(last, job) || stepFailed) ? null : last.number();
+    boolean stepFailed = last != null && last.ending() == LastStep.Ending.FAILED;
+    String step =
+        last == null || !(endedWith(last, job) || stepFailed)
+            ? null
+            : Integer.toString(last.number());
     String obstacle = obstacle(job);
     if (obstacle != null) {
       FirstError unknown =
@@ -103,7 +107,7 @@ public record Examiner(
     return cause.isDeliberate() || cause == Cause.UNKNOWN || cause == Cause.KILLED;
   }
 
-  private static boolean endedWith(JobRecords.LastStep step, JobRecord job) {
+  private static boolean endedWith(LastStep step, JobRecord job) {
     Instant jobEnded = job.outcome().ended();
     return step.ended() == null
         || jobEnded == null

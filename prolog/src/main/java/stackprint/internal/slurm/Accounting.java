@@ -24,6 +24,9 @@ public final class Accounting {
   /** Past this age, a run that sacct calls running may be one whose end slurmdbd has missed. */
   private static final Duration YOUNG = Duration.ofMinutes(5);
 
+  /** How long a hidden failure waits for slurmdbd. The controller forgets a job in five minutes. */
+  private static final Duration LAG = Duration.ofSeconds(100);
+
   /** The name that slurmdbd gives a job when it hears of the job's end before its start. */
   private static final String UNNAMED = "allocation";
 
@@ -41,8 +44,10 @@ public final class Accounting {
   public static Map<Run, Outcome> ask(Slurm slurm, Collection<Run> runs) {
     Map<Run, Outcome> known = new HashMap<>();
     Instant now = Instant.now();
+    boolean accounting = false;
     try {
-      List<List<String>> rows = slurm.sacct(SACCT_FIELDS, "--allocations", "--jobs=" + ids(runs));
+      List<AccountedRun> rows = AccountedRun.ask(slurm, SACCT_FIELDS, "--jobs=" + ids(runs));
+      accounting = true;
       runs.forEach(run -> fromSacct(run, rows, now).ifPresent(found -> known.put(run, found)));
     } catch (IOException e) {
       // sacct failed, so squeue is asked about all the runs.
@@ -51,12 +56,28 @@ public final class Accounting {
     try {
       for (Run run : open) {
         List<List<String>> rows = slurm.squeue(run.job().toString(), SQUEUE_FIELDS);
-        known.merge(run, fromSqueue(run, rows, now), Accounting::better);
+        Outcome queued = fromSqueue(run, rows, now);
+        if (!accounting || !awaitsItsSteps(known.get(run), queued)) {
+          known.merge(run, queued, Accounting::better);
+        }
       }
     } catch (IOException e) {
       // The caller asks again.
     }
     return known;
+  }
+
+  /**
+   * Whether a script exited with 0 after a step had failed, and the accounting has yet to hear of
+   * it. Only the accounting can say whether that step was the last.
+   */
+  static boolean awaitsItsSteps(@Nullable Outcome accounted, Outcome queued) {
+    Instant ended = queued.ended();
+    return queued.state() == JobState.COMPLETED
+        && queued.mayHaveFailed()
+        && (accounted == null || !accounted.isFinal())
+        && ended != null
+        && ended.plus(LAG).isAfter(queued.asked());
   }
 
   /** squeue is more up to date, unless it has forgotten the job. */
@@ -81,10 +102,11 @@ public final class Accounting {
    * last row that started before the run's Prolog and had not ended by then. sacct has no restart
    * count until 24.11.
    */
-  static Optional<Outcome> fromSacct(Run run, List<List<String>> rows, Instant now) {
-    List<String> own = null;
+  static Optional<Outcome> fromSacct(Run run, List<AccountedRun> rows, Instant now) {
+    AccountedRun found = null;
     Instant latest = Instant.MIN;
-    for (List<String> row : rows) {
+    for (AccountedRun accounted : rows) {
+      List<String> row = accounted.row();
       Instant start = time(row.get(4));
       Instant end = time(row.get(5));
       if (row.get(0).equals(run.job().toString())
@@ -92,15 +114,15 @@ public final class Accounting {
           && start.isAfter(latest)
           && !start.isAfter(run.prolog().plus(SKEW))
           && (end == null || !end.isBefore(run.prolog().minus(SKEW)))) {
-        own = row;
+        found = accounted;
         latest = start;
       }
     }
-    if (own == null) {
+    if (found == null) {
       return Optional.empty();
     }
+    List<String> own = found.row();
     String[] array = own.get(1).split("_");
-
     Long arrayJob = array.length == 2 ? number(array[0]) : null;
     Long task = array.length == 2 ? number(array[1]) : null;
     String name = own.get(6).equals(UNNAMED) ? null : own.get(6);
@@ -108,7 +130,8 @@ public final class Accounting {
     Instant ended = time(own.get(5));
     String exit = ended == null ? null : own.get(3);
     return Optional.of(
-        new Outcome(run, now, name, state, exit, ended, arrayJob, task, stepFailed(own.get(7))));
+        new Outcome(
+            run, now, name, state, exit, ended, arrayJob, task, found.stepFailed(own.get(7))));
   }
 
   /** The controller forgets only jobs that are over, so a run that it does not list has ended. */

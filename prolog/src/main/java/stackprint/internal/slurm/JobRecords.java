@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.IntFunction;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import stackprint.internal.launch.Background;
@@ -30,17 +31,8 @@ public record JobRecords(Slurm slurm) {
 
   private static final int MOST_TRIES = 4;
 
-  /** How a job's last step ended. */
-  public record LastStep(String number, Ending ending, @Nullable Instant ended) {}
-
-  /**
-   * A step that was killed may have failed, or may have been left running when its script ended.
-   */
-  public enum Ending {
-    WORKED,
-    KILLED,
-    FAILED
-  }
+  /** sacct takes ten times as long with steps, and a user may run 100,000 jobs in a week. */
+  private static final int MOST_WITH_STEPS = 1000;
 
   /**
    * The newest run of a job, or of each task of an array.
@@ -48,46 +40,74 @@ public record JobRecords(Slurm slurm) {
    * @throws IOException if neither the controller nor the accounting answers
    */
   public List<JobRecord> named(String id) throws IOException {
-    return find("--jobs=" + id, "--jobs=" + id);
+    return find("--jobs=" + id, () -> accounted("--jobs=" + id));
   }
 
   /** A user's jobs of the last week. */
   public List<JobRecord> recent(long uid) throws IOException {
-    return find("--user=" + uid, "--uid=" + uid, "--starttime=now-7days");
+    return find("--user=" + uid, () -> lastWeek(uid));
+  }
+
+  private Map<Long, JobRecord> lastWeek(long uid) throws IOException {
+    Map<Long, JobRecord> jobs = accounted("--allocations", "--uid=" + uid, "--starttime=now-7days");
+    String seemingSound =
+        jobs.values().stream()
+            .map(JobRecord::outcome)
+            .filter(job -> job.state() == JobState.COMPLETED && !job.mayHaveFailed())
+            .sorted(
+                Comparator.comparing(
+                    Outcome::ended, Comparator.nullsLast(Comparator.reverseOrder())))
+            .limit(MOST_WITH_STEPS)
+            .map(job -> job.run().job().toString())
+            .collect(Collectors.joining(","));
+    if (!seemingSound.isEmpty()) {
+      // An array's id brings all of its tasks, and some of those may be older.
+      accounted("--uid=" + uid, "--jobs=" + seemingSound).forEach(jobs::replace);
+    }
+    return jobs;
   }
 
   /** A user's jobs that the controller still has. */
   public List<JobRecord> queued(long uid) throws IOException {
     return slurm.squeueWhere("--user=" + uid, SQUEUE_FIELDS).stream()
-        .map(JobRecords::parse)
+        .map(JobRecords::fromSqueue)
         .toList();
   }
 
-  private List<JobRecord> find(String inQueue, String... inAccounting) throws IOException {
+  /** The newest run of each job that sacct's options select, by the job's id. */
+  private Map<Long, JobRecord> accounted(String... selection) throws IOException {
+    Map<Long, JobRecord> jobs = new LinkedHashMap<>();
+    String fields = SACCT_FIELDS + (slurm.isAtLeast("24.05") ? ",StdOut,StdErr" : "");
+    for (AccountedRun run : AccountedRun.ask(slurm, fields, selection)) {
+      List<String> cells = new ArrayList<>(run.row());
+      String[] array = cells.get(1).split("_", 2);
+      cells.set(1, array[0]);
+      cells.set(2, array.length == 2 ? array[1] : "");
+      JobRecord job = parse(cells, run.stepFailed(cells.get(12)));
+      jobs.merge(
+          job.run().job(),
+          job,
+          (one, other) -> one.run().prolog().isAfter(other.run().prolog()) ? one : other);
+    }
+    return jobs;
+  }
+
+  private interface AccountedJobs {
+    Map<Long, JobRecord> get() throws IOException;
+  }
+
+  private List<JobRecord> find(String inQueue, AccountedJobs inAccounting) throws IOException {
     Map<Long, JobRecord> jobs = new LinkedHashMap<>();
     boolean accounted = false;
     try {
-      String fields = SACCT_FIELDS + (slurm.isAtLeast("24.05") ? ",StdOut,StdErr" : "");
-      String[] options =
-          Stream.concat(Stream.of("--allocations"), Stream.of(inAccounting)).toArray(String[]::new);
-      for (List<String> row : slurm.sacct(fields, options)) {
-        List<String> cells = new ArrayList<>(row);
-        String[] array = row.get(1).split("_", 2);
-        cells.set(1, array[0]);
-        cells.set(2, array.length == 2 ? array[1] : "");
-        JobRecord job = parse(cells);
-        jobs.merge(
-            job.run().job(),
-            job,
-            (one, other) -> one.run().prolog().isAfter(other.run().prolog()) ? one : other);
-      }
+      jobs.putAll(inAccounting.get());
       accounted = true;
     } catch (IOException e) {
       // A site need not have accounting.
     }
     try {
       slurm.squeueWhere(inQueue, SQUEUE_FIELDS).stream()
-          .map(JobRecords::parse)
+          .map(JobRecords::fromSqueue)
           .forEach(job -> jobs.merge(job.run().job(), job, JobRecords::newer));
     } catch (IOException e) {
       if (!accounted) {
@@ -109,8 +129,12 @@ public record JobRecords(Slurm slurm) {
         : queued;
   }
 
+  private static JobRecord fromSqueue(List<String> row) {
+    return parse(row, Accounting.stepFailed(row.get(12)));
+  }
+
   /** sacct's rows have fewer fields than squeue's. */
-  private static JobRecord parse(List<String> row) {
+  private static JobRecord parse(List<String> row, @Nullable Boolean stepFailed) {
     IntFunction<String> cell =
         at ->
             at >= row.size() || row.get(at).matches("N/A|\\(null\\)|None assigned")
@@ -142,7 +166,7 @@ public record JobRecords(Slurm slurm) {
             state.isOver() ? Accounting.time(row.get(9)) : null,
             task == null ? null : number(row.get(1)),
             task,
-            Accounting.stepFailed(row.get(12)));
+            stepFailed);
     return new JobRecord(
         outcome, row.get(11), cell.apply(13), cell.apply(14), !cell.apply(15).equals("0"));
   }
@@ -167,9 +191,9 @@ public record JobRecords(Slurm slurm) {
 
   /** From the accounting. It has no words if that does not know the job. */
   public SubmitLine submitLine(Run run) throws IOException {
-    return slurm
-        .sacct("JobIDRaw,Submit,SubmitLine", "--allocations", "--jobs=" + run.job())
-        .stream()
+    List<List<String>> rows = new ArrayList<>();
+    slurm.sacct("JobIDRaw,Submit,SubmitLine", rows::add, "--allocations", "--jobs=" + run.job());
+    return rows.stream()
         .filter(row -> row.get(0).equals(run.job().toString()))
         .map(
             row ->
@@ -180,50 +204,32 @@ public record JobRecords(Slurm slurm) {
         .orElse(new SubmitLine(List.of(), Instant.EPOCH));
   }
 
-  /** Stackprint's own steps do not count. Empty where there is no step, or no accounting. */
+  /** Empty where there is no step, or no accounting. */
   public Optional<LastStep> lastStep(Run run) {
     try {
-      return stepRows(run).stream()
-          .filter(
-              row ->
-                  row.get(0).matches(run.job() + "\\.\\d{1,9}")
-                      && !row.get(1).equals("stackprint")
-                      && number(row.get(4)) >= run.prolog().getEpochSecond())
-          .map(JobRecords::step)
-          .max(Comparator.comparing(step -> Integer.valueOf(step.number())));
+      return onceEnded(run).stream()
+          .flatMap(accounted -> Stream.ofNullable(accounted.lastStep()))
+          .filter(step -> step.started().getEpochSecond() >= run.prolog().getEpochSecond())
+          .max(Comparator.comparing(LastStep::number));
     } catch (IOException e) {
       return Optional.empty();
     }
   }
 
-  /**
-   * slurmdbd hears of a job's end after the ends of its steps, and a few seconds later than the
-   * controller does.
-   */
-  private List<List<String>> stepRows(Run run) throws IOException {
+  /** slurmdbd may hear of a job's end a few seconds later than the controller does. */
+  private List<AccountedRun> onceEnded(Run run) throws IOException {
     for (int tries = 1; ; tries++) {
-      List<List<String>> rows =
-          slurm.sacct("JobIDRaw,JobName,State,ExitCode,Start,End", "--jobs=" + run.job());
+      List<AccountedRun> runs =
+          AccountedRun.ask(slurm, "JobIDRaw,End", "--jobs=" + run.job()).stream()
+              .filter(accounted -> accounted.row().get(0).equals(run.job().toString()))
+              .toList();
       if (tries == MOST_TRIES
-          || rows.stream()
+          || runs.stream()
               .anyMatch(
-                  row ->
-                      row.get(0).equals(run.job().toString())
-                          && number(row.get(5)) >= run.prolog().getEpochSecond())) {
-        return rows;
+                  accounted -> number(accounted.row().get(1)) >= run.prolog().getEpochSecond())) {
+        return runs;
       }
       Background.pause(1000);
     }
-  }
-
-  /** sacct calls a step CANCELLED whatever signal ended it, and after MPI_Abort too. */
-  private static LastStep step(List<String> row) {
-    JobState state = JobState.parse(row.get(2));
-    boolean stopped =
-        !state.isOver() || (state == JobState.CANCELLED && row.get(3).matches("0:(0|2|9|15)"));
-    Ending ending =
-        state == JobState.COMPLETED ? Ending.WORKED : stopped ? Ending.KILLED : Ending.FAILED;
-    return new LastStep(
-        row.get(0).substring(row.get(0).indexOf('.') + 1), ending, Accounting.time(row.get(5)));
   }
 }

@@ -201,17 +201,19 @@ public final class Slurm {
   List<List<String>> squeueWhere(String option, String fields) throws IOException {
     String mark = separator();
     String format = "--Format=" + fields.replace(",", ":" + mark + ",") + ":" + mark;
-    return rows("squeue", mark, fields, "--all", "--states=all", option, format);
+    List<List<String>> rows = new ArrayList<>();
+    rows("squeue", mark, fields, rows::add, "--all", "--states=all", option, format);
+    return rows;
   }
 
-  /** The same from the accounting, with a row for each run of a requeued job. */
-  List<List<String>> sacct(String fields, String... selection) throws IOException {
+  /** Hands over the accounting's rows as they come. A requeued job has one for each run. */
+  void sacct(String fields, Consumer<List<String>> rows, String... selection) throws IOException {
     String mark = separator();
     List<String> options =
         new ArrayList<>(
             List.of("--duplicates", "--parsable", "--delimiter=" + mark, "--format=" + fields));
     options.addAll(List.of(selection));
-    return rows("sacct", mark, fields, options.toArray(String[]::new));
+    rows("sacct", mark, fields, rows, options.toArray(String[]::new));
   }
 
   /**
@@ -266,32 +268,29 @@ public final class Slurm {
    * Every field ends with the mark. Newlines cannot separate rows, since a job's name may contain
    * one.
    */
-  private List<List<String>> rows(String command, String mark, String names, String... options)
+  private void rows(
+      String command, String mark, String names, Consumer<List<String>> rows, String... options)
       throws IOException {
     int width = names.split(",").length;
     List<String> words = new ArrayList<>(List.of(path(command), "--noheader", "--local"));
     words.addAll(List.of(options));
-    List<String> lines = new ArrayList<>();
-    CommandResult listed =
-        CommandResult.run(
-            words,
-            environment,
-            PATIENCE,
-            line -> {
-              lines.add(line);
-              return false;
-            });
+    List<String> row = new ArrayList<>();
+    StringBuilder unfinished = new StringBuilder();
+    Predicate<String> taker =
+        line -> {
+          // A row's first field begins on its own line, after any warning.
+          String[] fields = ((row.isEmpty() ? "" : unfinished + "\n") + line).split(mark, -1);
+          row.addAll(List.of(fields).subList(0, fields.length - 1));
+          unfinished.replace(0, unfinished.length(), fields[fields.length - 1]);
+          if (row.size() >= width) {
+            rows.accept(List.copyOf(row));
+            row.clear();
+          }
+          return fields.length > 1;
+        };
+    CommandResult listed = CommandResult.run(words, environment, PATIENCE, taker);
     if (!listed.ok() && !listed.complaint().contains("Invalid job id")) {
       throw new IOException(listed.complaint());
     }
-    List<String> fields = List.of(String.join("\n", lines).split(mark, -1));
-    List<List<String>> rows = new ArrayList<>();
-    for (int at = 0; at + width < fields.size(); at += width) {
-      List<String> row = new ArrayList<>(fields.subList(at, at + width));
-      // The first field is preceded by the previous row's newline, and by any warning.
-      row.set(0, row.get(0).substring(row.get(0).lastIndexOf('\n') + 1));
-      rows.add(row);
-    }
-    return rows;
   }
 }
