@@ -47,7 +47,7 @@ class HiddenFailureTest {
       Job worked = LateStep.run(nodes, "bob", "srun echo 'ValueError: only a word'");
       nodes.awaitNoTicket();
 
-      assertThat(LateStep.output(nodes, hidden)).contains(TOLD);
+      assertThat(LateStep.output(nodes, hidden)).contains(TOLD, "The batch script exited with 0");
       assertThat(LateStep.output(nodes, worked)).isEqualTo("ValueError: only a word\n");
     }
   }

@@ -275,7 +275,9 @@ public final class FailureDiagnosis {
     boolean plainFailure =
         !seen.excerpts().isEmpty()
             && run.outcome().filter(end -> end.state() == JobState.FAILED).isPresent();
+    boolean completed = run.outcome().filter(end -> end.state() == JobState.COMPLETED).isPresent();
     if ((text.length() == 0 && !plainFailure)
+        || completed
         || seen.cause() == Cause.UNKNOWN
         || error.cause() == Cause.TIME_LIMIT) {
       JobEnding.of(run, seen.cause() == Cause.UNKNOWN).ifPresent(text::add);

@@ -73,11 +73,15 @@ public final class StalledRun {
         .findFirst();
   }
 
-  /** The stall that never ended, if any. A job that completed has none, whatever was last seen. */
+  /**
+   * The stall that never ended, if any. A job that completed has none, unless its output shows a
+   * failure. A failed step is not enough: it may have been retried, or left running on purpose.
+   */
   private static Optional<Stall> lasting(FailedRun run) {
     boolean completed =
         run.outcome()
-            .filter(outcome -> outcome.state() == JobState.COMPLETED && !outcome.mayHaveFailed())
+            .filter(outcome -> outcome.state() == JobState.COMPLETED)
+            .filter(outcome -> !outcome.mayHaveFailed() || run.firstError().isEmpty())
             .isPresent();
     return Stall.latestIn(run.evidence())
         .filter(stall -> !completed && stall.status() != Stall.Status.RESUMED)

@@ -85,6 +85,19 @@ class StalledRunTest {
   }
 
   @Test
+  void aCompletedJobWithAFailedStepHasHungOnlyIfItsOutputShowsAFailure() {
+    Run run = ended(JobState.COMPLETED).run();
+    Outcome completed =
+        new Outcome(run, SINCE, "train", JobState.COMPLETED, "0:0", null, null, null, true);
+    FirstError told = FirstError.of(Cause.HANG, "stalled", Hostlist.EMPTY);
+
+    assertThat(failure(completed, stall(Stall.Status.STALLED))).isNull();
+    assertThat(failure(completed, stall(Stall.Status.STALLED), told))
+        .returns(Cause.HANG, Failure::cause)
+        .returns(Hostlist.of("node2"), Failure::nodes);
+  }
+
+  @Test
   void theAnswerSaysWhyAJobSatThereAfterACrash() {
     FirstError crash = FirstError.of(Cause.CRASH, "segfault", Hostlist.of("node2"));
     List<ActivityGroup> groups =

@@ -50,7 +50,7 @@ public record JobRecords(Slurm slurm) {
 
   private Map<Long, JobRecord> lastWeek(long uid) throws IOException {
     Map<Long, JobRecord> jobs = accounted("--allocations", "--uid=" + uid, "--starttime=now-7days");
-    String seemingSound =
+    String completedIds =
         jobs.values().stream()
             .map(JobRecord::outcome)
             .filter(job -> job.state() == JobState.COMPLETED && !job.mayHaveFailed())
@@ -60,9 +60,9 @@ public record JobRecords(Slurm slurm) {
             .limit(MOST_WITH_STEPS)
             .map(job -> job.run().job().toString())
             .collect(Collectors.joining(","));
-    if (!seemingSound.isEmpty()) {
+    if (!completedIds.isEmpty()) {
       // An array's id brings all of its tasks, and some of those may be older.
-      accounted("--uid=" + uid, "--jobs=" + seemingSound).forEach(jobs::replace);
+      accounted("--uid=" + uid, "--jobs=" + completedIds).forEach(jobs::replace);
     }
     return jobs;
   }
